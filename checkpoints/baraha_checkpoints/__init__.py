@@ -1,0 +1,1 @@
+"""The bot files that ship with Baraha, each beside the recipe that made it."""

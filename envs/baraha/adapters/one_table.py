@@ -1,0 +1,62 @@
+"""What every environment of a single table offers, whichever library's interface it wears."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from baraha.engine.batch import ON_ILLEGAL
+from baraha.engine.checks import one_of
+from baraha.engine.hand import Hand
+from baraha.engine.setup import Setup
+from baraha.errors import WrongTypeError
+
+RENDER_MODES = ("ansi", "human")
+
+
+class OneTable:
+    def __init__(self, setup: Setup, render_mode: str | None, on_illegal: str) -> None:
+        self.render_mode = None if render_mode is None else one_of("render_mode", render_mode, RENDER_MODES)
+        self.metadata: dict[str, Any] = {"name": setup.game.id, "render_modes": list(RENDER_MODES), "render_fps": 2}
+        self._forgiving = one_of("on_illegal", on_illegal, ON_ILLEGAL) == "forfeit"
+        self._setup = setup
+        self._hand = Hand(setup)
+        self._warned = False
+
+    def state(self) -> np.ndarray:
+        """The full-information view, for centralised critics."""
+        return self._hand.state()
+
+    def render(self) -> Any:
+        """The whole table, every card shown: returned as text for "ansi", printed for "human"."""
+        if self.render_mode is None:
+            warnings.warn("render() does nothing, because the environment was made with no render_mode", stacklevel=2)
+            return None
+        if self.render_mode == "ansi":
+            return self._hand.text()
+        print(self._hand.text(), end="\n\n")
+        return None
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+    def _deal(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
+        if options is not None and not isinstance(options, Mapping):
+            raise WrongTypeError(f"options must be a dict such as {{'deck': [...], 'dealer': 0}}, not {options!r}")
+        self._hand.deal(seed, (options or {}).get("deck"), (options or {}).get("dealer"))
+        self._show_to_human()
+
+    def _show_to_human(self) -> None:
+        if self.render_mode == "human":
+            self.render()
+
+    def _refuse_or_forfeit(self, offences: Sequence[tuple[int, int]]) -> None:
+        """Follow `on_illegal` for each seat and its illegal action."""
+        error = self._hand.illegal_action(*offences[0])
+        if not self._forgiving:
+            raise error
+        if not self._warned:
+            warnings.warn(f"{error}. Such hands are forfeited; on_illegal='raise' stops instead.", stacklevel=3)
+            self._warned = True
+        self._hand.forfeit(seat for seat, _ in offences)

@@ -1,0 +1,29 @@
+"""The Gymnasium spaces of a game."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from baraha.engine.game import Game
+from baraha.engine.layout import Layout
+
+
+class ActionSpace(spaces.Discrete):
+    """`Discrete` with a quicker `sample(mask)`: the stock one takes longer than several steps of a game."""
+
+    def sample(self, mask: Any = None, probability: Any = None) -> Any:
+        if probability is None and type(mask) is np.ndarray and mask.dtype == np.int8 and mask.shape == (self.n,):
+            legal = mask.nonzero()[0]
+            if 0 < len(legal) == mask.tobytes().count(1):
+                return legal[int(self.np_random.random() * len(legal))]
+        return super().sample(mask, probability)
+
+
+def box(layout: Layout) -> spaces.Box:
+    return spaces.Box(np.zeros_like(layout.high), layout.high, dtype=np.int8)
+
+
+def masked_observation_space(game: Game) -> spaces.Dict:
+    mask = spaces.Box(0, 1, (game.num_actions,), np.int8)
+    return spaces.Dict({"observation": box(game.observation), "action_mask": mask})

@@ -1,0 +1,1 @@
+"""Bots against each other, on fixed deals with the seats rotated."""

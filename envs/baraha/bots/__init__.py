@@ -1,0 +1,1 @@
+"""Bots: what they offer, the kinds there are, and loading one from a spec."""

@@ -1,0 +1,118 @@
+"""Bot files: one self-contained ONNX model, played through ONNX Runtime."""
+
+import dataclasses
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+
+from baraha.bots.bot import PolicyBot
+from baraha.engine.game import Game
+from baraha.errors import BarahaError
+
+FORMAT_VERSION = 1
+MAX_BYTES = 200_000_000
+INPUTS = ("observation", "action_mask")
+OUTPUTS = ("probabilities", "value")
+_PREFIX = "baraha."
+
+
+@dataclass(frozen=True)
+class BotInfo:
+    """A bot file's metadata. Each field is stored as JSON under `baraha.<field>`, beside `baraha.format`."""
+
+    game: str
+    players: list[int]
+    options: dict[str, Any]
+    made: dict[str, Any]
+
+    def to_metadata(self) -> dict[str, str]:
+        fields = {"format": FORMAT_VERSION, **dataclasses.asdict(self)}
+        return {_PREFIX + name: json.dumps(value) for name, value in fields.items()}
+
+    @classmethod
+    def from_metadata(cls, metadata: dict[str, str]) -> "BotInfo":
+        if _PREFIX + "format" not in metadata:
+            raise BarahaError("it is an ONNX model without a bot file's metadata; make one with `baraha export`")
+        try:
+            version = int(metadata[_PREFIX + "format"])
+            if version <= FORMAT_VERSION:
+                game, players, options, made = (json.loads(metadata[_PREFIX + f.name]) for f in dataclasses.fields(cls))
+                return cls(str(game), [int(size) for size in players], dict(options), dict(made))
+        except (KeyError, TypeError, ValueError) as error:
+            raise BarahaError(f"its metadata is damaged ({error!r})") from None
+        raise BarahaError(f"its format is version {version}, and this Baraha reads up to {FORMAT_VERSION}; upgrade")
+
+
+class BotFile:
+    """An open bot file. It keeps the model's bytes, so that copies and pickles do not need the path."""
+
+    def __init__(self, model: bytes) -> None:
+        self._model = model
+        self.session = _open_session(model)
+        self.info = BotInfo.from_metadata(self.session.get_modelmeta().custom_metadata_map)
+
+    def check_fits(self, game: Game) -> None:
+        if self.info.game != game.id:
+            raise BarahaError(f"it plays {self.info.game}, not {game.id}")
+        inputs = {each.name: (each.type, each.shape[1:]) for each in self.session.get_inputs()}
+        sizes = (game.observation.size, game.num_actions)
+        if inputs != {name: ("tensor(int8)", [size]) for name, size in zip(INPUTS, sizes, strict=True)}:
+            raise BarahaError(
+                f"its inputs must be observation int8 [B, {sizes[0]}] and action_mask int8 [B, {sizes[1]}]"
+            )
+        outputs = {each.name: each.type for each in self.session.get_outputs()}
+        if any(outputs.get(name) != "tensor(float)" for name in OUTPUTS):
+            raise BarahaError("its outputs must be probabilities and value, both float32")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return BotFile, (self._model,)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "BotFile":
+        return self
+
+
+def open_bot_file(path: Path, game: Game | None = None) -> BotFile:
+    try:
+        if not path.is_file():
+            raise BarahaError("it is a folder; name the .onnx file in it" if path.is_dir() else "there is no such file")
+        if (size := path.stat().st_size) > MAX_BYTES:
+            raise BarahaError(f"it has {size:,} bytes, and the limit is {MAX_BYTES // 10**6} MB")
+        file = BotFile(path.read_bytes())
+        if game is not None:
+            file.check_fits(game)
+    except (BarahaError, OSError) as error:
+        raise BarahaError(f"cannot load the bot file {path}: {error}") from None
+    return file
+
+
+class FileBot(PolicyBot):
+    def __init__(self, name: str, game: Game, seed: int, deterministic: bool, file: BotFile) -> None:
+        super().__init__(name, game, seed, deterministic)
+        self.info = file.info
+        self._file = file
+
+    def _probabilities(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        try:
+            return self._file.session.run(OUTPUTS[:1], {INPUTS[0]: observations, INPUTS[1]: masks})[0]
+        except Exception as error:  # ONNX Runtime's errors share no base class.
+            raise BarahaError(f"bot {self.name!r} is refused: it failed on {len(masks)} rows: {error}") from None
+
+
+def _open_session(model: bytes) -> Any:
+    if model.startswith(b"PK"):
+        raise BarahaError("it is a zip, such as a checkpoint or an SB3 model; make a bot file with `baraha export`")
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 4
+    # Outside data is looked for in a "folder" that cannot hold any, where the default is the current one.
+    options.add_session_config_entry("session.model_external_initializers_file_folder_path", __file__)
+    try:
+        return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"], enable_fallback=False)
+    except Exception as error:
+        if "external" in str(error).lower() or __file__ in str(error):
+            raise BarahaError("it points at data in other files, and a bot file must be self-contained") from None
+        raise BarahaError(f"it is cut off, or is no ONNX model ({str(error).splitlines()[0]})") from None

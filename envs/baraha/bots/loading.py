@@ -1,0 +1,78 @@
+"""From a spec to a bot."""
+
+import os
+import warnings
+from pathlib import Path
+from typing import Any
+
+from baraha.bots.bot import Bot
+from baraha.bots.user_bot import UserBot, UserBotWithMemory
+from baraha.bots.yardstick import YardstickBot, yardsticks_of
+from baraha.engine.checks import import_object, names_an_object, seed_or_random, true_or_false
+from baraha.engine.game import Game
+from baraha.engine.setup import Setup
+from baraha.errors import BarahaError, WrongTypeError
+
+
+def bot_names(game: Game) -> list[str]:
+    return list(yardsticks_of(game))
+
+
+def make_bot(spec: Any, setup: Setup, seed: int | None = None, deterministic: bool = False) -> Bot:
+    """A bot for this table from a name, a path, or an object with `act`."""
+    seed, deterministic = seed_or_random(seed), true_or_false("deterministic", deterministic)
+    if isinstance(spec, str) and (name := spec.strip().lower()) in bot_names(setup.game):
+        return _named_bot(name, setup, seed, deterministic)
+    if isinstance(spec, str | os.PathLike):
+        return _file_bot(os.fspath(spec), _bot_path(spec, setup.game), setup, seed, deterministic)
+    return _object_bot(type(spec).__name__, spec, setup.game)
+
+
+def make_typed_bot(spec: str, setup: Setup, seed: int | None = None) -> Bot:
+    """`make_bot` for a spec from a command line, which may also be `module:attribute` and so runs that module."""
+    if not names_an_object(spec) or spec.lower().endswith(".onnx") or spec.partition(":")[0] in bot_names(setup.game):
+        return make_bot(spec, setup, seed)
+    found = import_object(spec)
+    try:
+        found = found() if isinstance(found, type) else found
+    except Exception as error:
+        raise BarahaError(f"cannot make a bot from {spec!r}: {type(error).__name__}: {error}") from error
+    return _object_bot(spec, found, setup.game)
+
+
+def _named_bot(name: str, setup: Setup, seed: int, deterministic: bool) -> Bot:
+    objection = yardsticks_of(setup.game)[name].objection
+    if objection and (reason := objection(setup.options)):
+        raise BarahaError(f"bot {name!r} cannot play here: {reason}")
+    return YardstickBot(name, setup.game, seed, deterministic)
+
+
+def _bot_path(spec: str | os.PathLike[str], game: Game) -> Path:
+    # Unlike Path's methods, these never raise on a text that can be no path.
+    path = Path(os.path.expanduser(spec))  # noqa: PTH111
+    if not os.path.exists(path) and not path.suffix and len(path.parts) < 2:  # noqa: PTH110
+        names = ", ".join(bot_names(game))
+        raise BarahaError(f"unknown bot {os.fspath(spec)!r} for {game.name}; choose from {names}, or give a bot file")
+    return path
+
+
+def _file_bot(name: str, path: Path, setup: Setup, seed: int, deterministic: bool) -> Bot:
+    from baraha.bots.bot_file import FileBot, open_bot_file  # ONNX Runtime is slow to import.
+
+    file = open_bot_file(path, setup.game)
+    if setup.players not in file.info.players:
+        trained = ", ".join(map(str, file.info.players))
+        warnings.warn(
+            f"bot {name!r} was trained for {trained} players, and here plays at {setup.players}", stacklevel=4
+        )
+    return FileBot(name, setup.game, seed, deterministic, file)
+
+
+def _object_bot(name: str, found: Any, game: Game) -> Bot:
+    if isinstance(found, Bot):
+        if found.game.id != game.id:
+            raise BarahaError(f"bot {found.name!r} plays {found.game.id}, not {game.id}")
+        return found
+    if isinstance(found, type) or not callable(getattr(found, "act", None)):
+        raise WrongTypeError(f"a bot is a name, the path of a bot file or an object with act(), not {found!r}")
+    return (UserBotWithMemory if callable(getattr(found, "reset", None)) else UserBot)(name, game, found)

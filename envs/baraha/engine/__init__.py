@@ -1,0 +1,1 @@
+"""What a game provides, and the compiled machinery that plays any game."""

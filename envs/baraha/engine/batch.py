@@ -1,0 +1,161 @@
+"""Many tables stepped together: the engine behind `baraha.batch`."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from baraha.engine.chance import STRIDE, derive_seed, table_keys
+from baraha.engine.checks import one_of, seed_or_random, true_or_false, whole_number
+from baraha.engine.kernels import NO_FAULT, first_fault, kernels_for, sample_actions, states_of
+from baraha.engine.setup import MAX_TABLES, Setup, agent_name
+from baraha.engine.table import ANY_DEALER
+from baraha.errors import BarahaError, WrongTypeError
+
+ON_ILLEGAL = ("forfeit", "raise")
+
+
+class Step(NamedTuple):
+    """What T tables show after a step. K seats act at once: one in a game of turns, otherwise all."""
+
+    observation: np.ndarray  # int8 [T, K, D]
+    action_mask: np.ndarray  # int8 [T, K, A]
+    seat: np.ndarray  # int64 [T, K]
+    reward: np.ndarray  # float32 [T, num_players], for the hand that just ended
+    done: np.ndarray  # bool [T]; such a table is already dealt again
+    final_observation: np.ndarray | None  # int8 [T, num_players, D] if asked for; zeros where not done
+
+
+class Batch:
+    def __init__(
+        self,
+        setup: Setup,
+        num_tables: int,
+        seed: int | None,
+        threads: int,
+        copy: bool,
+        on_illegal: str,
+        final_observation: bool,
+    ) -> None:
+        self.num_tables = whole_number("num_tables", num_tables, 1, MAX_TABLES)
+        self.num_players = setup.players
+        self.num_actions = setup.game.num_actions
+        self.observation_size = setup.game.observation.size
+        self._threads = whole_number("threads", threads, 1, 256)
+        self._copy = true_or_false("copy", copy)
+        self._forgiving = one_of("on_illegal", on_illegal, ON_ILLEGAL) == "forfeit"
+        self._final_observation = true_or_false("final_observation", final_observation)
+        self._setup = setup
+        self._kernels = kernels_for(setup.game)
+        self._shape = (self.num_tables, setup.seats_at_once)
+        self._tables = setup.blank_tables(self.num_tables)
+        self._legal = np.zeros((*self._shape, 2), np.int64)
+        self._step: Step | None = None
+        self._dealt = False
+        self._warned = False
+        self._seed(seed_or_random(seed))
+
+    def reset(self, *, seed: int | None = None, decks: Any = None, dealers: Any = None) -> Step:
+        """Deal every table its next hand, or its first under a new `seed`. `decks` and `dealers` fix the deals."""
+        stacked = None if decks is None else self._read_rows("decks", decks, lambda row: self._setup.read_deck(row)[0])
+        if dealers is None:
+            dealers = np.full(self.num_tables, ANY_DEALER)
+        else:
+            dealers = self._read_rows("dealers", dealers, self._setup.read_dealer)
+        if seed is not None:
+            self._seed(seed_or_random(seed))
+        elif self._dealt:
+            self._tables["key"] += STRIDE
+        if stacked is not None:
+            self._tables["deck"][:, : stacked.shape[1]] = stacked
+        self._kernels.deal(self._tables, np.arange(self.num_tables), dealers, stacked is not None)
+        self._dealt = True
+        return self._advance(np.zeros(self._shape, np.int64), moving=False)
+
+    def step(self, actions: Any) -> Step:
+        """Play `actions` [T, K] at every table. If any is refused, no table moves."""
+        return self._advance(self._read_actions(actions), moving=True)
+
+    def sample(self) -> np.ndarray:
+        """A uniform legal action for each seat to move, as int64 [T, K]."""
+        self._require_deal()
+        actions = np.empty(self._shape, np.int64)
+        sample_actions(self._legal.reshape(-1, 2), np.uint64(self._sample_stream), actions.reshape(-1))
+        self._sample_stream = (self._sample_stream + actions.size * int(STRIDE)) % 2**64
+        return actions
+
+    def state(self) -> np.ndarray:
+        """The full-information view of every table, as int8 [T, S]."""
+        self._require_deal()
+        return states_of(self._setup.game, self._tables)
+
+    def _seed(self, seed: int) -> None:
+        self._tables["key"] = table_keys(seed, np.arange(self.num_tables))
+        self._sample_stream = derive_seed(seed, "sample")
+
+    def _advance(self, actions: np.ndarray, moving: bool) -> Step:
+        step = self._step or self._new_step()
+        step.reward.fill(0)
+        final = np.empty((0, 0, 0), np.int8) if step.final_observation is None else step.final_observation
+        final.fill(0)
+        self._kernels.advance(self._tables, actions, moving, self._forgiving, self._legal, *step[:5], final)
+        if not self._copy:
+            self._step = step
+        return step
+
+    def _new_step(self) -> Step:
+        seats = (self.num_tables, self.num_players)
+        return Step(
+            np.empty((*self._shape, self.observation_size), np.int8),
+            np.empty((*self._shape, self.num_actions), np.int8),
+            np.empty(self._shape, np.int64),
+            np.empty(seats, np.float32),
+            np.empty(self.num_tables, np.bool_),
+            np.empty((*seats, self.observation_size), np.int8) if self._final_observation else None,
+        )
+
+    def _require_deal(self) -> None:
+        if not self._dealt:
+            raise BarahaError("the tables have not been dealt; call reset() first")
+
+    def _read_rows(self, name: str, rows: Any, read: Any) -> np.ndarray:
+        if isinstance(rows, str) or not (isinstance(rows, Sequence) or np.ndim(rows)) or len(rows) != self.num_tables:
+            raise BarahaError(f"{name} must have one entry for each of the {self.num_tables} tables")
+        values = []
+        for table, row in enumerate(rows):
+            try:
+                values.append(read(row))
+            except BarahaError as error:
+                raise type(error)(f"{name}[{table}]: {error}") from None
+        return np.array(values)
+
+    def _read_actions(self, given: Any) -> np.ndarray:
+        self._require_deal()
+        given = np.asarray(given)
+        if given.dtype.kind not in "iu":
+            raise WrongTypeError(f"actions must have an integer dtype, not {given.dtype}")
+        if given.shape != self._shape:
+            raise BarahaError(f"actions must have shape {self._shape} (tables, seats to move), not {given.shape}")
+        actions = np.ascontiguousarray(given, np.int64)
+        legal, flat = self._legal.reshape(-1, 2), actions.reshape(-1)
+        fault = first_fault(legal, flat, self.num_actions, False)
+        if fault == NO_FAULT:
+            return actions
+        refused = first_fault(legal, flat, self.num_actions, True) if self._forgiving else fault
+        if refused != NO_FAULT:
+            raise self._fault_in_words(given, refused)
+        if not self._warned:
+            warnings.warn(f"{self._fault_in_words(given, fault)}. Such hands are forfeited.", stacklevel=3)
+            self._warned = True
+        return actions
+
+    def _fault_in_words(self, actions: np.ndarray, index: int) -> BarahaError:
+        row, place = divmod(index, self._shape[1])
+        seat = place if self._setup.game.simultaneous else int(self._tables["turn"][row])
+        action, who = int(actions[row, place]), f"{agent_name(seat)} at table {row}"
+        if not 0 <= action < self.num_actions:
+            return BarahaError(f"an action must be from 0 to {self.num_actions - 1}, not {action} ({who})")
+        observation, mask = np.empty(self.observation_size, np.int8), np.empty(self.num_actions, np.int8)
+        self._kernels.look(self._tables, row, seat, observation, mask)
+        return self._setup.illegal_action(who, action, observation, mask)

@@ -1,0 +1,159 @@
+"""What a game provides. Everything generic (engine, adapters, bots, arena, training) works from this alone."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from baraha.cards import card_names
+from baraha.engine.layout import Layout
+from baraha.engine.table import MAX_ACTIONS, MAX_SEATS, ActionSet, Table
+from baraha.errors import BarahaError
+
+
+class Rules(NamedTuple):
+    """A game's compiled functions, each marked with `@rule`."""
+
+    # Start a hand with `draw_card`. `table.dealer` is set; set `table.turn`.
+    deal: Callable[[Table], None]
+    # A seat's legal actions. Never empty, even out of turn or after the end.
+    legal: Callable[[Table, int], ActionSet]
+    # Apply the legal action of each seat to move. Set `table.turn`, or `table.over` at the end.
+    play: Callable[[Table, np.ndarray], None]
+    # What a seat is paid for a finished hand.
+    reward: Callable[[Table, int], float]
+    # Write what a seat knows into an array of zeros.
+    observe: Callable[[Table, int, np.ndarray], None]
+    # Write the full-information state into an array of zeros.
+    reveal: Callable[[Table, np.ndarray], None]
+
+
+@dataclass(frozen=True)
+class Options:
+    """A game's keywords. Subclass it to add some, as fields with defaults, or to play with other cards."""
+
+    def checked(self, players: int) -> "Options":
+        """These options with every value checked and every default filled in, as JSON can store them."""
+        return self
+
+    def table_fields(self) -> dict[str, Any]:
+        """Values to store in each table, for the rules to read."""
+        return {}
+
+    def cards(self) -> Sequence[int]:
+        """The cards in play, ascending."""
+        return range(52)
+
+    def cards_for_deck(self, deck: Sequence[int]) -> Sequence[int]:
+        """The cards that a fixed deck must hold, given what it does hold."""
+        return self.cards()
+
+    def check_deck(self, deck: Sequence[int]) -> None:
+        held, needed = Counter(deck), set(self.cards_for_deck(deck))
+        faults = {
+            "repeats": [card for card, copies in held.items() if copies > 1],
+            "is missing": needed - set(held),
+            "should not hold": set(held) - needed,
+        }
+        found = [f"{fault} {card_names(sorted(cards))}" for fault, cards in faults.items() if cards]
+        if found:
+            raise BarahaError(f"the deck {' and '.join(found)}; it must list each of its {len(needed)} cards once")
+
+
+@dataclass(frozen=True)
+class Event:
+    """Something that happened in a hand. Each game's page lists its kinds, and what `number` means for each."""
+
+    kind: str
+    seat: int | None
+    text: str
+    cards: tuple[int, ...] = ()
+    number: int | None = None
+    private: bool = False  # only `seat` knows of it
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Words(ABC):
+    """A game in words. `faces[i]` is the real card behind a table's card number i."""
+
+    @abstractmethod
+    def action(self, action: int, observation: np.ndarray, faces: Sequence[int]) -> str:
+        """What an action would do for the seat that has this observation."""
+
+    @abstractmethod
+    def observation(self, observation: np.ndarray, faces: Sequence[int]) -> str:
+        """What an observation says."""
+
+    @abstractmethod
+    def table(self, table: Table, faces: Sequence[int]) -> str:
+        """The whole table, with every card shown."""
+
+    @abstractmethod
+    def deal_events(self, table: Table, faces: Sequence[int]) -> Iterator[Event]:
+        """What happened in the deal."""
+
+    @abstractmethod
+    def move_events(self, before: Table, actions: Sequence[int], after: Table, faces: Sequence[int]) -> Iterator[Event]:
+        """What happened in one move."""
+
+
+@dataclass(frozen=True)
+class Yardstick:
+    """A fixed bot. `weigh(observation, mask, weights)` is a rule that gives weight to the actions it picks among."""
+
+    about: str
+    weigh: Callable[[np.ndarray, np.ndarray, np.ndarray], None]
+    # Why it cannot play under these options, if it cannot.
+    objection: Callable[[Any], str | None] | None = None
+
+
+@dataclass(frozen=True)
+class Share:
+    """A figure that the arena reports. `of` turns the rewards [hands, seats] into each seat's share of each hand."""
+
+    key: str
+    heading: str
+    of: Callable[[np.ndarray], np.ndarray]
+
+
+@dataclass(frozen=True)
+class Game:
+    name: str
+    version: int
+    title: str
+    min_players: int
+    max_players: int
+    num_actions: int
+    simultaneous: bool  # all seats act at once
+    table: np.dtype
+    observation: Layout = field(compare=False)
+    state: Layout = field(compare=False)
+    rules: Rules
+    words: Words = field(compare=False)
+    share: Share = field(compare=False)
+    # Figures of the whole table: `of` gives one value a hand.
+    table_shares: tuple[Share, ...] = field(default=(), compare=False)
+    options: type[Options] = Options
+    yardsticks: Mapping[str, Yardstick] = field(default_factory=dict, compare=False)
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.num_actions <= MAX_ACTIONS:
+            raise BarahaError(f"a game has 1 to {MAX_ACTIONS} actions, not {self.num_actions}")
+        if not 2 <= self.min_players <= self.max_players <= MAX_SEATS:
+            raise BarahaError(f"a game seats 2 to {MAX_SEATS}, not {self.min_players} to {self.max_players}")
+
+    @property
+    def id(self) -> str:
+        return f"{self.name}-v{self.version}"
+
+    @property
+    def default_players(self) -> int:
+        return min(max(4, self.min_players), self.max_players)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Game":
+        return self

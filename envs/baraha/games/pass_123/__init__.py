@@ -1,0 +1,38 @@
+"""1-2-3 Pass, from the Philippines: collect four of a kind, and do not be the last hand on the pile."""
+
+import numpy as np
+
+from baraha.engine.game import Game, Rules, Share
+from baraha.games.pass_123 import observation, rules
+from baraha.games.pass_123.options import PassOptions
+from baraha.games.pass_123.table import MAX_PLAYERS, NUM_ACTIONS, TABLE
+from baraha.games.pass_123.words import WordsPass
+from baraha.games.pass_123.yardsticks import YARDSTICKS
+
+
+def _not_safe(rewards: np.ndarray) -> np.ndarray:
+    return rewards < 0
+
+
+def _nobody_safe(rewards: np.ndarray) -> np.ndarray:
+    return (rewards < 0).all(axis=1)
+
+
+GAME = Game(
+    name="123pass",
+    version=0,
+    title="1-2-3 Pass",
+    min_players=3,
+    max_players=MAX_PLAYERS,
+    num_actions=NUM_ACTIONS,
+    simultaneous=True,
+    table=TABLE,
+    observation=observation.OBSERVATION,
+    state=observation.STATE,
+    rules=Rules(rules.deal, rules.legal, rules.play, rules.reward, observation.observe, observation.reveal),
+    words=WordsPass(),
+    share=Share("loss_share", "Not safe", _not_safe),
+    table_shares=(Share("limit_share", "Reached the pass limit", _nobody_safe),),
+    options=PassOptions,
+    yardsticks=YARDSTICKS,
+)

@@ -1,0 +1,46 @@
+"""What a 1-2-3 Pass table holds, and the action numbers. A card's rank is its number divided by 4, from 0."""
+
+from baraha.engine.layout import SATURATED, Field, Layout
+from baraha.engine.table import table_dtype
+
+MAX_PLAYERS = 13
+HAND_SIZE = 4
+NOBODY = -1
+
+FIRST_LOOK, FIRST_WATCH, HAND_DOWN = 0, 4, 8
+NUM_ACTIONS = 9
+
+# What a seat remembers. The table keeps these rows just as observations show them. Ages come first, and are 1 for the
+# latest pass.
+MEMORY = Layout(
+    Field("unseen_age", (HAND_SIZE,), SATURATED, "Passes since each unseen slot's card arrived, from 1; 0 if seen"),
+    Field("passed_age", (13,), SATURATED, "Passes since it last knowingly passed each rank, from 1; 0 for never"),
+    Field("received_age", (13,), SATURATED, "The same since the latest arrival of each rank that it has seen"),
+    Field("passed", (13,), SATURATED, "Cards of each rank that it knowingly passed"),
+    Field("received", (13,), SATURATED, "Cards of each rank that arrived and that it has seen"),
+    Field("looks", (), SATURATED, "Passes made looking at the cards"),
+    Field(
+        "echoes",
+        (),
+        SATURATED,
+        "Those of `looks` that brought the rank it had knowingly passed one lap (players - 1 passes) earlier",
+    ),
+)
+AGES = MEMORY.at.passed
+
+TABLE = table_dtype(
+    ("hands", "i1", (MAX_PLAYERS, HAND_SIZE)),  # by slot
+    ("memory", "i1", (MAX_PLAYERS, MEMORY.size)),
+    ("trails", "i8", (MAX_PLAYERS,)),  # each seat's passes, four bits each, latest lowest: rank + 1, or 0 if unseen
+    ("passes", "i2"),
+    ("completers", "i2"),  # the set of seats that have seen four of a kind
+    ("watchers", "i2"),  # the set of seats that watched the table on the latest beat
+    ("loser", "i1"),
+    ("timed_seat", "i1"),  # a person, whose measured time replaces the drawn one
+    ("measured_time", "f4"),
+    ("attention", "?"),
+    ("max_passes", "i2"),
+    ("watching_median", "f4"),
+    ("looking_median", "f4"),
+    ("reaction_sigma", "f4"),
+)

@@ -1,0 +1,33 @@
+"""1234, from Thailand: raise the count by 1 to 4, pass, or drop out."""
+
+import numpy as np
+
+from baraha.engine.game import Game, Rules, Share
+from baraha.games.thai_1234 import observation, rules
+from baraha.games.thai_1234.plays import NUM_ACTIONS
+from baraha.games.thai_1234.table import MAX_PLAYERS, TABLE
+from baraha.games.thai_1234.words import Words1234
+from baraha.games.thai_1234.yardsticks import YARDSTICKS
+
+
+def _win_share(rewards: np.ndarray) -> np.ndarray:
+    winners = rewards == rewards.max(axis=1, keepdims=True)
+    return winners / winners.sum(axis=1, keepdims=True)
+
+
+GAME = Game(
+    name="1234",
+    version=0,
+    title="1234",
+    min_players=2,
+    max_players=MAX_PLAYERS,
+    num_actions=NUM_ACTIONS,
+    simultaneous=False,
+    table=TABLE,
+    observation=observation.OBSERVATION,
+    state=observation.STATE,
+    rules=Rules(rules.deal, rules.legal, rules.play, rules.reward, observation.observe, observation.reveal),
+    words=Words1234(),
+    share=Share("win_share", "Wins", _win_share),
+    yardsticks=YARDSTICKS,
+)
