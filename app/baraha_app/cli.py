@@ -1,0 +1,62 @@
+"""The `baraha` command. Each command imports the library only when it runs, so that `--help` answers at once."""
+
+import os
+import sys
+import warnings
+from typing import Any, NoReturn
+
+import typer
+
+from baraha_app.commands.arena import arena
+from baraha_app.commands.export import export
+from baraha_app.commands.train import train
+
+_EXTRA_OF = {
+    **dict.fromkeys(("torch", "onnx", "tensorboard", "stable_baselines3", "sb3_contrib", "filelock"), "train"),
+    "ray": "cluster",
+}
+
+app = typer.Typer(
+    help="Thai 1234 and Filipino 1-2-3 Pass: train bots, compare them and play against them.",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for command in (train, export, arena):
+    app.command()(command)
+
+
+def main(args: list[str] | None = None) -> NoReturn:
+    """Run a command. A mistake gets one line and exit status 2."""
+    args = sys.argv[1:] if args is None else args
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            sys.exit(app(args or ["--help"], prog_name="baraha", standalone_mode=False) or 0)
+    except (KeyboardInterrupt, typer.Abort):
+        sys.exit(130)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except Exception as error:
+        if (mistake := _as_mistake(error)) is None:
+            raise
+        print("baraha: error:", " ".join(mistake.splitlines()), file=sys.stderr)
+        sys.exit(2)
+
+
+def _as_mistake(error: Exception) -> str | None:
+    """What to tell the user, unless the error is a bug of ours."""
+    if hasattr(error, "format_message"):  # Typer could not read the command line.
+        context = getattr(error, "ctx", None)
+        return f"{error.format_message()} See `{context.command_path if context else 'baraha'} --help`."
+    if isinstance(error, ModuleNotFoundError) and (extra := _EXTRA_OF.get(str(error.name).partition(".")[0])):
+        return f'this needs {error.name}; in the Baraha folder, run: pip install ".[{extra}]"'
+    from baraha.errors import BarahaError
+
+    return str(error) if isinstance(error, BarahaError | OSError) else None
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    print(f"baraha: warning: {message}", file=sys.stderr)

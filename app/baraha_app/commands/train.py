@@ -1,0 +1,53 @@
+"""`baraha train`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from baraha_app.commands.arguments import GameName, GameOptions, read_assignments
+
+
+def train(
+    game: GameName,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The run's folder. The bot is left in DIR/bot.onnx.")],
+    algo: Annotated[
+        str | None, typer.Option(metavar="NAME", help="ppo, sb3, mmd, dmc or module:attribute.  [default: ppo]")
+    ] = None,
+    players: Annotated[
+        str | None, typer.Option(metavar="SIZES", help="Table sizes, such as 4, 2-5 or 3,5,8.  [default: 4]")
+    ] = None,
+    minutes: Annotated[float | None, typer.Option(metavar="M", help="Train for this long.  [default: 1]")] = None,
+    steps: Annotated[int | None, typer.Option(metavar="N", help="Or train on this many decisions.")] = None,
+    seed: Annotated[int | None, typer.Option(metavar="S", help="Decides all that is random.  [default: 0]")] = None,
+    recipe: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A TOML file of settings. Flags override it.")
+    ] = None,
+    setting: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set", metavar="NAME=VALUE", help="A setting of the algorithm, such as entropy=0.1. Repeatable."
+        ),
+    ] = None,
+    option: GameOptions = None,
+    threads: Annotated[int | None, typer.Option(metavar="N", help="CPU threads.  [default: every core]")] = None,
+    device: Annotated[str, typer.Option(metavar="NAME", help="Where the network runs: cpu, cuda, mps.")] = "auto",
+    resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in DIR.")] = False,
+) -> None:
+    """Learn a bot by self-play, and export it as a bot file.
+
+    Ctrl-C saves the run, and --resume takes it up exactly where it stopped.
+    """
+    from baraha_training.recipe import read_recipe
+    from baraha_training.training import train as run_training
+
+    from baraha_app.training_progress import training_progress
+
+    flags = {"game": game, "algo": algo, "players": players, "minutes": minutes, "steps": steps, "seed": seed}
+    tables = {"options": read_assignments("--option", option), "settings": read_assignments("--set", setting)}
+    asked = read_recipe(recipe.expanduser() if recipe else None, {**flags, "threads": threads}, tables)
+    with training_progress() as observer:
+        outcome = run_training(asked, out.expanduser(), resume=resume, device=device, observer=observer)
+    print(outcome.summary())
+    if outcome.signal:
+        raise typer.Exit(128 + outcome.signal)
