@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 from pettingzoo import AECEnv
 
 from baraha.adapters.multi_agent import MultiAgentTable
@@ -41,6 +42,15 @@ class AECTable(MultiAgentTable, AECEnv):
         self._select_agent()
         if not self._chosen:
             self._show_to_human()
+
+    def _seat_to_act(self) -> int:
+        self._hand.require_deal()
+        return self._seats[self.agent_selection]
+
+    def _choose_afresh(self, seat: int, chance: np.random.Generator) -> None:
+        for other in range(len(self._chosen)):
+            if other != seat:
+                self._chosen[other] = int(chance.choice(np.flatnonzero(self._hand.observe(other)[1])))
 
     def _settle(self) -> None:
         """Rewards, ends and infos change only when a hand begins or ends."""

@@ -1,6 +1,6 @@
 """What PettingZoo's two forms share: agents, their spaces and their views."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from gymnasium import spaces
@@ -37,6 +37,25 @@ class MultiAgentTable(OneTable):
     def history(self, agent: str) -> list[Event]:
         """Every event of this hand that the agent knows of, in order."""
         return self._hand.history(self._seat(agent))
+
+    def describe_action(self, action: Any, observation: Any = None) -> str:
+        """What an action would do: for a named agent, for whoever has an observation, or else for the agent to act."""
+        if observation is None:
+            return self._describe_action(action, self._seat_to_act())
+        if isinstance(observation, str):
+            return self._describe_action(action, self._seat(observation))
+        return super().describe_action(action, observation)
+
+    def redealt(self, agent: str, seed: int | None = None) -> Self:
+        """A copy in which all that the agent does not know is drawn afresh, to fit all that it does."""
+        return self._redealt(self._seat(agent), seed)
+
+    def _seat_to_act(self) -> int:
+        self._hand.require_deal()
+        seats = self._hand.seats_to_move
+        if len(seats) != 1:
+            raise BarahaError("no single agent is to act; name one, as in describe_action(0, 'player_0')")
+        return seats[0]
 
     def _seat(self, agent: str) -> int:
         try:

@@ -1,13 +1,15 @@
 """What every environment of a single table offers, whichever library's interface it wears."""
 
+import copy
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from baraha.engine.batch import ON_ILLEGAL
-from baraha.engine.checks import one_of
+from baraha.engine.checks import one_of, seed_or_random
+from baraha.engine.describing import Describing
 from baraha.engine.hand import Hand
 from baraha.engine.setup import Setup
 from baraha.errors import WrongTypeError
@@ -15,7 +17,7 @@ from baraha.errors import WrongTypeError
 RENDER_MODES = ("ansi", "human")
 
 
-class OneTable:
+class OneTable(Describing):
     def __init__(self, setup: Setup, render_mode: str | None, on_illegal: str) -> None:
         self.render_mode = None if render_mode is None else one_of("render_mode", render_mode, RENDER_MODES)
         self.metadata: dict[str, Any] = {"name": setup.game.id, "render_modes": list(RENDER_MODES), "render_fps": 2}
@@ -40,6 +42,27 @@ class OneTable:
 
     def close(self) -> None:
         """There is nothing to release."""
+
+    def copy(self) -> Self:
+        """An independent copy that goes on exactly as this one would, later deals included."""
+        return copy.deepcopy(self)
+
+    @property
+    def _faces(self) -> Sequence[int]:
+        return self._hand.faces
+
+    def _describe_action(self, action: Any, seat: int) -> str:
+        return Describing.describe_action(self, action, self._hand.observe(seat)[0])
+
+    def _redealt(self, seat: int, seed: int | None) -> Self:
+        chance = np.random.default_rng(seed_or_random(seed))
+        hand = self._hand.redealt(seat, chance)
+        table = copy.deepcopy(self, {id(self._hand): hand})
+        table._choose_afresh(seat, chance)
+        return table
+
+    def _choose_afresh(self, seat: int, chance: np.random.Generator) -> None:
+        """In a redealt copy, replace any choice that a seat other than this one has made and not yet played."""
 
     def _deal(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
         if options is not None and not isinstance(options, Mapping):

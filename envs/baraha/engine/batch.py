@@ -8,6 +8,7 @@ import numpy as np
 
 from baraha.engine.chance import STRIDE, derive_seed, table_keys
 from baraha.engine.checks import one_of, seed_or_random, true_or_false, whole_number
+from baraha.engine.describing import Describing
 from baraha.engine.kernels import NO_FAULT, first_fault, kernels_for, sample_actions, states_of
 from baraha.engine.setup import MAX_TABLES, Setup, agent_name
 from baraha.engine.table import ANY_DEALER
@@ -27,7 +28,7 @@ class Step(NamedTuple):
     final_observation: np.ndarray | None  # int8 [T, num_players, D] if asked for; zeros where not done
 
 
-class Batch:
+class Batch(Describing):
     def __init__(
         self,
         setup: Setup,

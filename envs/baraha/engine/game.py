@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from baraha.cards import card_names
 from baraha.engine.layout import Layout
 from baraha.engine.table import MAX_ACTIONS, MAX_SEATS, ActionSet, Table
 from baraha.errors import BarahaError
+
+if TYPE_CHECKING:
+    from baraha.engine.hand import Hand
 
 
 class Rules(NamedTuple):
@@ -140,6 +143,10 @@ class Game:
     table_shares: tuple[Share, ...] = field(default=(), compare=False)
     options: type[Options] = Options
     yardsticks: Mapping[str, Yardstick] = field(default_factory=dict, compare=False)
+    # Another hand that a seat cannot tell from this one, made with `Hand.replayed`. Without it, `redealt` is refused.
+    redeal: "Callable[[Hand, int, np.random.Generator], Hand] | None" = field(default=None, compare=False)
+    # The table as uint8 [height, width, 3], one shape throughout. Without it, "rgb_array" shows the table's words.
+    picture: Callable[[Table, Sequence[int]], np.ndarray] | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         if not 1 <= self.num_actions <= MAX_ACTIONS:

@@ -28,6 +28,7 @@ class Hand:
         self._kernels = kernels_for(setup.game)
         self._actions = np.zeros(setup.seats_at_once, np.int64)
         self._as_dealt = b""
+        self._next_seed: int | None = None  # set in a redealt hand, so that it gives no later deal away
 
     @property
     def table(self) -> Table:
@@ -47,8 +48,10 @@ class Hand:
         """Deal the next hand, or the first under a new seed."""
         dealers = np.array([self.setup.read_dealer(dealer)])
         stacked, faces = (None, self.setup.faces) if deck is None else self.setup.read_deck(deck)
+        seed = self._next_seed if seed is None else seed
         if seed is not None or not self._as_dealt:
             self.records["key"] = table_keys(seed_or_random(seed), _ONLY_ROW)
+            self._next_seed = None
         else:
             self.records["key"] += STRIDE
         if stacked is not None:
@@ -104,6 +107,30 @@ class Hand:
         hand.records = np.frombuffer(bytearray(self._as_dealt), self.setup.game.table)
         hand._actions = self._actions.copy()
         hand._begin()
+        return hand
+
+    def replayed(self, deck: Sequence[int], moves: Iterable[Sequence[int]], key: np.uint64) -> "Hand":
+        """Another hand from the same dealer and cards, after these legal moves. `key` decides any further chance."""
+        hand = Hand(self.setup)
+        hand.faces = self.faces
+        hand.records["key"] = key
+        hand.records["deck"][0, : len(deck)] = np.searchsorted(self.faces, deck)
+        self._kernels.deal(hand.records, _ONLY_ROW, self.records["dealer"].astype(np.int64), True)
+        hand._begin()
+        for actions in moves:
+            hand.move(actions)
+        return hand
+
+    def redealt(self, seat: int, chance: np.random.Generator) -> "Hand":
+        """Another hand that the seat cannot tell from this one."""
+        self.require_deal()
+        game = self.setup.game
+        if game.redeal is None:
+            raise BarahaError(f"{game.name} cannot be redealt, because its Game has no `redeal` function")
+        hand = game.redeal(self, seat, chance)
+        hand._next_seed = int(chance.integers(2**63))
+        if self.offenders:
+            hand.forfeit(self.offenders)
         return hand
 
     def events(self) -> Iterator[Event]:
