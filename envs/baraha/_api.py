@@ -3,13 +3,15 @@
 from typing import Any
 
 from baraha.adapters.aec import AECTable
+from baraha.adapters.gym_table import GymTable
 from baraha.adapters.parallel import ParallelTable
+from baraha.adapters.registration import register_ids
 from baraha.bots.bot import Bot
 from baraha.bots.loading import make_bot
 from baraha.engine.batch import Batch
 from baraha.engine.game import Game
 from baraha.engine.setup import Setup
-from baraha.games import add_game, find_game
+from baraha.games import add_game, find_game, game_ids
 
 
 def env(
@@ -34,6 +36,25 @@ def parallel_env(
 ) -> ParallelTable:
     """One table as a PettingZoo Parallel environment. Seats that can only wait may be left out of a step."""
     return ParallelTable(Setup(find_game(game), num_players, options), render_mode, on_illegal)
+
+
+def gym_env(
+    game: str | Game,
+    num_players: int | None = None,
+    *,
+    opponents: Any = "greedy",
+    seat: int | None = None,
+    render_mode: str | None = None,
+    on_illegal: str = "forfeit",
+    **options: Any,
+) -> GymTable:
+    """One learner among bots, as a Gymnasium environment.
+
+    `opponents` is one bot spec, or a list of them in turn order after the learner. `seat=None` draws a seat each hand.
+    """
+    return GymTable(
+        game, num_players, opponents=opponents, seat=seat, render_mode=render_mode, on_illegal=on_illegal, **options
+    )
 
 
 def batch(
@@ -69,3 +90,8 @@ def load_bot(
 def register_game(game: Game) -> None:
     """Add a game from outside the package, so that its name works wherever a game is named."""
     add_game(game)
+    register_ids(game)
+
+
+for _game_id in game_ids():
+    register_ids(_game_id)

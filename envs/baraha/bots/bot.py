@@ -1,5 +1,6 @@
 """What every bot offers. A bot sees only observations, so it cannot cheat."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any
@@ -29,9 +30,16 @@ class Bot(ABC):
         """The chance of each action, as float32 [B, A]. Bot files and yardsticks have them."""
         raise BarahaError(f"bot {self.name!r} only acts, and gives no probabilities")
 
+    def seed(self, seed: int) -> None:  # noqa: B027
+        """Start its random choices afresh, if it makes any."""
+
     @abstractmethod
     def _choose(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         """`act_batch` for input that is already checked."""
+
+    def _reseeded(self, seed: int) -> "Bot":
+        """This bot with its random choices decided by `seed`. The original is left as it is."""
+        return self
 
     def _read_one(self, observation: Mapping[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         try:
@@ -62,6 +70,9 @@ class PolicyBot(Bot):
     def __init__(self, name: str, game: Game, seed: int, deterministic: bool) -> None:
         super().__init__(name, game)
         self._deterministic = deterministic
+        self.seed(seed)
+
+    def seed(self, seed: int) -> None:
         self._stream = np.array([derive_seed(seed, "bot")], np.uint64)
 
     def probabilities(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
@@ -70,6 +81,11 @@ class PolicyBot(Bot):
     @abstractmethod
     def _probabilities(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         """float32 [B, A]."""
+
+    def _reseeded(self, seed: int) -> "Bot":
+        bot = copy.copy(self)
+        bot._stream = np.array([derive_seed(seed, "bot")], np.uint64)
+        return bot
 
     def _choose(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         actions = np.empty(len(masks), np.int64)

@@ -7,6 +7,7 @@ import numpy as np
 
 from baraha.bots.bot import Bot
 from baraha.bots.user_bot import BotFaultError
+from baraha.bots.yardstick import YardstickBot
 from baraha.engine.tables import Decisions, RefusedActionError, Tables
 from baraha.errors import BarahaError
 
@@ -29,6 +30,12 @@ class Player:
         self._copies: dict[tuple[int, int], Any] = {}
         self._in_hand: dict[int, set[int]] = {}  # for each table, the seats whose copy has been reset for this hand
 
+    def replace_bot(self, bot: Bot) -> None:
+        """Seat another bot of the same kind, before the tables are dealt again."""
+        self.bot = bot
+        self._copies.clear()
+        self._in_hand.clear()
+
     def forget(self, rows: np.ndarray) -> None:
         """These tables have been dealt again."""
         if self._has_memory:
@@ -37,6 +44,8 @@ class Player:
 
     def move(self, tables: Tables) -> int:
         """Make every decision that waits on this player, and return how many there were."""
+        if type(self.bot) is YardstickBot:  # It also makes the decisions that these lead to.
+            return self.bot._play_at(tables, self.held)
         decisions = tables.ask(self.held)
         if len(decisions.row):
             try:
@@ -73,6 +82,8 @@ class Player:
 
 def play_out(tables: Tables, players: list[Player]) -> int:
     """Let the players move until no table waits on any of them, and return the number of decisions."""
+    if len(players) == 1 and type(players[0].bot) is YardstickBot:
+        return players[0].move(tables)
     total = 0
     while made := sum(player.move(tables) for player in players):
         total += made

@@ -6,8 +6,10 @@ from collections.abc import Callable
 import numpy as np
 
 from baraha.bots.bot import PolicyBot
+from baraha.bots.yardstick_play import yardstick_kernel
 from baraha.engine.compiling import Compiler, rule
 from baraha.engine.game import Game, Yardstick
+from baraha.engine.tables import Tables
 
 
 @rule
@@ -25,6 +27,14 @@ class YardstickBot(PolicyBot):
         probabilities = np.zeros(masks.shape, np.float32)
         _compile(yardsticks_of(self.game)[self.name].weigh)(observations, masks, probabilities)
         return probabilities
+
+    def _play_at(self, tables: Tables, held: np.ndarray) -> int:
+        """Move until no table waits on the set of seats `held[t]`, and return the number of decisions."""
+        game = self.game
+        observation, mask = np.empty(game.observation.size, np.int8), np.empty(game.num_actions, np.int8)
+        scratch = (observation, mask, np.empty(game.num_actions, np.float32))
+        play = yardstick_kernel(game, yardsticks_of(game)[self.name].weigh)
+        return play(tables.records, held, tables.waiting, tables.chosen, self._stream, self._deterministic, *scratch)
 
 
 @functools.cache

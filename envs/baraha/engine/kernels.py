@@ -197,7 +197,7 @@ def kernels_for(game: Game) -> Kernels:
             reveal(tables[row], states[row])
 
     exported = (deal, advance, look, look_at_each, is_legal, move, find_movers, answer, pay, write_states)
-    return Kernels(game=game, **{function.__name__: function for function in exported})
+    return Kernels(game=game, show=show, movers=movers, **{function.__name__: function for function in exported})
 
 
 @kernel

@@ -44,17 +44,21 @@ class Tables:
         # For each table, the set of seats that have yet to answer; empty when the hand is over.
         self.waiting = np.zeros(len(self), np.int64)
         self._kernels = kernels_for(self.game)
-        self._chosen = np.zeros((len(self), self.max_players if self.game.simultaneous else 1), np.int64)
-        self._found = np.empty((2, self._chosen.size), np.int64)
+        self.chosen = np.zeros((len(self), self.max_players if self.game.simultaneous else 1), np.int64)
+        self._found = np.empty((2, self.chosen.size), np.int64)
 
     def __len__(self) -> int:
         return len(self.records)
 
-    def deal(self, keys: np.ndarray, rows: np.ndarray | None = None) -> None:
-        """Deal the hands that `keys` name, at the given tables or at all."""
+    def deal(
+        self, keys: np.ndarray, rows: np.ndarray | None = None, dealer: int = ANY_DEALER, deck: np.ndarray | None = None
+    ) -> None:
+        """Deal the hands that `keys` name, at the given tables or at all. `dealer` and `deck` fix the deal."""
         rows = np.arange(len(self)) if rows is None else rows
         self.records["key"][rows] = keys
-        self._kernels.deal(self.records, rows, np.full(len(rows), ANY_DEALER), False)
+        if deck is not None:
+            self.records["deck"][rows, : len(deck)] = deck
+        self._kernels.deal(self.records, rows, np.full(len(rows), dealer), deck is not None)
         self.resume(rows)
 
     def resume(self, rows: np.ndarray) -> None:
@@ -78,7 +82,7 @@ class Tables:
         rows, seats = decisions.row, decisions.seat
         if actions.shape != rows.shape:
             raise BarahaError(f"expected {len(rows)} actions, not an array of shape {actions.shape}")
-        fault = self._kernels.answer(self.records, rows, seats, actions, forfeit, self.waiting, self._chosen)
+        fault = self._kernels.answer(self.records, rows, seats, actions, forfeit, self.waiting, self.chosen)
         if fault != NO_FAULT:
             row, action = int(rows[fault]), int(actions[fault])
             setup = self._setups[int(self.records["players"][row])]
