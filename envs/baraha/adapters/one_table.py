@@ -14,7 +14,7 @@ from baraha.engine.hand import Hand
 from baraha.engine.setup import Setup
 from baraha.errors import WrongTypeError
 
-RENDER_MODES = ("ansi", "human")
+RENDER_MODES = ("ansi", "human", "rgb_array")
 
 
 class OneTable(Describing):
@@ -31,12 +31,14 @@ class OneTable(Describing):
         return self._hand.state()
 
     def render(self) -> Any:
-        """The whole table, every card shown: returned as text for "ansi", printed for "human"."""
+        """The whole table, every card shown: text for "ansi", printed for "human", a picture for "rgb_array"."""
         if self.render_mode is None:
             warnings.warn("render() does nothing, because the environment was made with no render_mode", stacklevel=2)
             return None
         if self.render_mode == "ansi":
             return self._hand.text()
+        if self.render_mode == "rgb_array":
+            return self._picture()
         print(self._hand.text(), end="\n\n")
         return None
 
@@ -69,6 +71,15 @@ class OneTable(Describing):
             raise WrongTypeError(f"options must be a dict such as {{'deck': [...], 'dealer': 0}}, not {options!r}")
         self._hand.deal(seed, (options or {}).get("deck"), (options or {}).get("dealer"))
         self._show_to_human()
+
+    def _picture(self) -> np.ndarray:
+        hand, draw = self._hand, self._setup.game.picture
+        hand.require_deal()
+        if draw is not None:
+            return draw(hand.table, hand.faces)
+        from baraha.drawing.scene import picture_of_words  # Pillow is loaded only for those who want pictures.
+
+        return picture_of_words(hand.text())
 
     def _show_to_human(self) -> None:
         if self.render_mode == "human":

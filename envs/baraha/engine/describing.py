@@ -58,7 +58,7 @@ def _flat(observation: Any) -> np.ndarray:
 
 def _numbers(name: str, given: Any) -> np.ndarray:
     try:
-        values = np.asarray(given)
+        values = np.array(given)  # A copy, since a scalar field is split off as a view.
     except ValueError:  # Rows of unequal lengths, such as the whole result of a reset.
         values = np.asarray(None)
     if values.dtype.kind not in "iuf":

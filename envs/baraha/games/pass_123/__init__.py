@@ -1,10 +1,14 @@
 """1-2-3 Pass, from the Philippines: collect four of a kind, and do not be the last hand on the pile."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from baraha.engine.game import Game, Rules, Share
+from baraha.engine.table import Table
 from baraha.games.pass_123 import observation, rules
 from baraha.games.pass_123.options import PassOptions
+from baraha.games.pass_123.redeal import redeal
 from baraha.games.pass_123.table import MAX_PLAYERS, NUM_ACTIONS, TABLE
 from baraha.games.pass_123.words import WordsPass
 from baraha.games.pass_123.yardsticks import YARDSTICKS
@@ -16,6 +20,12 @@ def _not_safe(rewards: np.ndarray) -> np.ndarray:
 
 def _nobody_safe(rewards: np.ndarray) -> np.ndarray:
     return (rewards < 0).all(axis=1)
+
+
+def _picture(table: Table, faces: Sequence[int]) -> np.ndarray:
+    from baraha.games.pass_123.picture import draw  # Pillow is loaded only for those who want pictures.
+
+    return draw(table, faces)
 
 
 GAME = Game(
@@ -35,4 +45,6 @@ GAME = Game(
     table_shares=(Share("limit_share", "Reached the pass limit", _nobody_safe),),
     options=PassOptions,
     yardsticks=YARDSTICKS,
+    redeal=redeal,
+    picture=_picture,
 )

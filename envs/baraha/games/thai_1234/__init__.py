@@ -1,10 +1,14 @@
 """1234, from Thailand: raise the count by 1 to 4, pass, or drop out."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from baraha.engine.game import Game, Rules, Share
+from baraha.engine.table import Table
 from baraha.games.thai_1234 import observation, rules
 from baraha.games.thai_1234.plays import NUM_ACTIONS
+from baraha.games.thai_1234.redeal import redeal
 from baraha.games.thai_1234.table import MAX_PLAYERS, TABLE
 from baraha.games.thai_1234.words import Words1234
 from baraha.games.thai_1234.yardsticks import YARDSTICKS
@@ -13,6 +17,12 @@ from baraha.games.thai_1234.yardsticks import YARDSTICKS
 def _win_share(rewards: np.ndarray) -> np.ndarray:
     winners = rewards == rewards.max(axis=1, keepdims=True)
     return winners / winners.sum(axis=1, keepdims=True)
+
+
+def _picture(table: Table, faces: Sequence[int]) -> np.ndarray:
+    from baraha.games.thai_1234.picture import draw  # Pillow is loaded only for those who want pictures.
+
+    return draw(table, faces)
 
 
 GAME = Game(
@@ -30,4 +40,6 @@ GAME = Game(
     words=Words1234(),
     share=Share("win_share", "Wins", _win_share),
     yardsticks=YARDSTICKS,
+    redeal=redeal,
+    picture=_picture,
 )

@@ -21,7 +21,7 @@ def _cards_or_nothing(cards: Sequence[int]) -> str:
     return card_names(cards) or "no cards"
 
 
-def _latest_turn(seat: dict[str, np.ndarray]) -> str:
+def latest_turn(seat: dict[str, np.ndarray]) -> str:
     if not seat["still_in"]:
         return f"dropped at {seat['last_faced']}"
     if not seat["last_size"]:
@@ -53,7 +53,7 @@ class Words1234(Words):
         for row in np.flatnonzero(fields["seated"]):
             seat = {name: value[row] for name, value in fields.items() if value.shape[:1] == fields["seated"].shape}
             who = f"Seat +{row}" if row else "You"
-            lines.append(f"{who}: {seat['hand_size']} in hand, {_latest_turn(seat)}" + f"; {task}" * seat["to_move"])
+            lines.append(f"{who}: {seat['hand_size']} in hand, {latest_turn(seat)}" + f"; {task}" * seat["to_move"])
         return "\n".join([*lines, f"Face up: {card_names(np.flatnonzero(fields['face_up']))}"])
 
     def table(self, table: Table, faces: Sequence[int]) -> str:
