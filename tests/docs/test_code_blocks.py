@@ -1,0 +1,48 @@
+"""The Python blocks of each page run in order, as one script. `<!-- not run -->` just above a block leaves it out."""
+
+import re
+import runpy
+import textwrap
+from pathlib import Path
+
+import pytest
+
+import baraha.games
+
+ROOT = Path(__file__).parents[2]
+BLOCK = re.compile(r"(?P<skip><!-- not run\b[^\n]*-->\s*)?^ *```py(?:thon)? *\n(?P<code>.*?)^ *```", re.M | re.S)
+
+
+def script_of(page):
+    """The blocks to run, each on its own lines of the page, so that a traceback points at the right one."""
+    script = ""
+    for block in BLOCK.finditer(page):
+        code = "\n" * page.count("\n", 0, block.start("code")) + textwrap.dedent(block["code"])
+        if block["skip"]:
+            compile(code, "a block that is not run", "exec")
+        else:
+            script += code[script.count("\n") :]
+    return script
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
+def test_the_code_on_a_page_runs(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(baraha.games, "_registered", dict(baraha.games._registered))
+    script = tmp_path / f"page_{page.stem}.py"
+    script.write_text(script_of(page.read_text(encoding="utf-8")), encoding="utf-8")
+    runpy.run_path(str(script), run_name="__main__")
+
+
+def test_blocks_keep_their_lines_and_marked_ones_are_left_out():
+    page = "# Title\n```python\na = 1\n```\n<!-- not run: slow -->\n```python\nb = 2\n```\n"
+    page += "- Item\n  ```python\n  c = 3\n  ```\n"
+    assert {number: line for number, line in enumerate(script_of(page).split("\n"), 1) if line} == {
+        3: "a = 1",
+        11: "c = 3",
+    }
+
+
+def test_a_marked_block_must_still_be_python():
+    with pytest.raises(SyntaxError):
+        script_of("<!-- not run -->\n\n```python\nnot python at all\n```\n")
