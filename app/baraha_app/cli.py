@@ -9,6 +9,9 @@ import typer
 
 from baraha_app.commands.arena import arena
 from baraha_app.commands.export import export
+from baraha_app.commands.play import play
+from baraha_app.commands.replay import replay
+from baraha_app.commands.serve import serve
 from baraha_app.commands.train import train
 
 _EXTRA_OF = {
@@ -23,7 +26,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (train, export, arena):
+for command in (train, export, arena, play, serve, replay):
     app.command()(command)
 
 

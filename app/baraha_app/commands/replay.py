@@ -1,0 +1,24 @@
+"""`baraha replay`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from baraha_app.commands.play import AsciiOnly
+
+
+def replay(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A hand saved from `baraha play` or the browser.")],
+    at_once: Annotated[bool, typer.Option("--all", help="Print every move without waiting.")] = False,
+    ascii_only: AsciiOnly = False,
+) -> None:
+    """Step through a saved hand with all cards shown.
+
+    Moves where the champion would have played otherwise are marked.
+    """
+    from baraha.arena.replay_file import read_replay
+    from baraha_app.terminal.replay_viewer import show_replay
+    from baraha_app.terminal.screen import Screen
+
+    show_replay(read_replay(file.expanduser()), Screen(ascii_only), stepping=not at_once)

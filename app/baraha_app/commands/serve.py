@@ -1,0 +1,25 @@
+"""`baraha serve`."""
+
+from typing import Annotated
+
+import typer
+
+from baraha_app.commands.play import Bots, MoreBots
+
+
+def serve(
+    more_bots: MoreBots = None,
+    port: Annotated[int, typer.Option(metavar="P", min=0, max=65535, help="0 takes any free port.")] = 8123,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Where to listen. 0.0.0.0 opens the table to your network.")
+    ] = "127.0.0.1",
+    bots: Bots = None,
+    seed: Annotated[int | None, typer.Option(metavar="S", help="Give every match the same luck.")] = None,
+) -> None:
+    """Play against bots in the browser.
+
+    The page offers the built-in bots, and those named with --bots.
+    """
+    from baraha_app.web.server import run_server
+
+    run_server(host, port, [*(bots or []), *(more_bots or [])], seed)

@@ -1,0 +1,53 @@
+"""The bots that a person chose: loading them, and naming them for the table."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from baraha.arena.replay import LONGEST_NAME
+from baraha.bots.bot import Bot
+from baraha.bots.loading import make_typed_bot
+from baraha.engine.chance import derive_seed
+from baraha.engine.setup import Setup
+from baraha.errors import BarahaError
+from baraha_app.hosts.phrases import YOU, counted
+
+CHAMPION = "champion"
+
+
+class Entrant(NamedTuple):
+    name: str
+    bot: Bot | None  # None for the person
+
+
+def entrants(setup: Setup, specs: Sequence[str], seed: int) -> list[Entrant]:
+    """The person, and then the bots. The last spec fills the seats left over."""
+    seats = setup.players - 1
+    if len(specs) > seats:
+        raise BarahaError(f"a table of {setup.players} has room for {counted(seats, 'bot')}, not {len(specs)}")
+    specs = [*specs, *[specs[-1] if specs else CHAMPION] * (seats - len(specs))]
+    distinct = enumerate(dict.fromkeys(specs))
+    bots = {spec: make_typed_bot(spec, setup, derive_seed(seed, "opponent", index)) for index, spec in distinct}
+    names = numbered([short_name(spec) for spec in specs], taken=[YOU])
+    return [Entrant(YOU, None), *(Entrant(name, bots[spec]) for name, spec in zip(names, specs, strict=True))]
+
+
+def short_name(spec: str) -> str:
+    """What to call a bot, without telling where its file lies. A run's `bot.onnx` goes by the run's name."""
+    path = Path(spec.strip())
+    name = path.name
+    if path.suffix.lower() == ".onnx":
+        name = path.parent.name if path.stem == "bot" and path.parent.name else path.stem
+    name = "".join(filter(str.isprintable, name))[: LONGEST_NAME // 2]
+    return name[:1].upper() + name[1:] or "Bot"
+
+
+def numbered(names: Sequence[str], taken: Sequence[str] = ()) -> list[str]:
+    """The names, with a number after those that would otherwise be alike."""
+    totals, so_far = Counter([*names, *taken]), Counter[str]()
+    unique = []
+    for name in names:
+        so_far[name] += 1
+        unique.append(f"{name} {so_far[name]}" if totals[name] > 1 else name)
+    return unique

@@ -1,0 +1,1 @@
+"""The host of 1-2-3 Pass."""

@@ -1,0 +1,125 @@
+"""A match of 1-2-3 Pass: round after round, with a tally of losses."""
+
+from collections.abc import Sequence
+from typing import cast
+
+import numpy as np
+
+from baraha.cards import RANK_NAMES
+from baraha.engine.game import Event
+from baraha.games.pass_123 import GAME
+from baraha.games.pass_123.memory import is_seen
+from baraha.games.pass_123.observation import OBSERVATION
+from baraha.games.pass_123.options import PassOptions
+from baraha.games.pass_123.race import pile
+from baraha.games.pass_123.table import FIRST_LOOK, FIRST_WATCH, HAND_DOWN, HAND_SIZE
+from baraha_app.hosts.host import Host, Move, RefusedError, View
+from baraha_app.hosts.pass_123 import narration
+from baraha_app.hosts.pass_123.guide import GUIDE
+from baraha_app.hosts.pass_123.moves import MOVES, Pass, Slap
+from baraha_app.hosts.pass_123.timing import FALSE_START, SPEEDS, Race, open_race, shout_length
+
+
+class HostPass(Host):
+    game = GAME
+    guide = GUIDE
+    moves = MOVES
+    speeds = SPEEDS
+    usual_speed = "steady"
+
+    @classmethod
+    def describe(cls, action: int, observation: np.ndarray, faces: Sequence[int]) -> str:
+        if action == HAND_DOWN:
+            return "slap the table"
+        ranks, slot = observation[OBSERVATION.positions["hand_rank"]], action % HAND_SIZE
+        seen = int(ranks.sum())
+        if slot < seen:
+            card = f"the {RANK_NAMES[faces[4 * int(ranks[slot].argmax())] // 4]}"
+        else:
+            card = "the unseen card" if seen == HAND_SIZE - 1 else f"unseen card {slot - seen + 1}"
+        return f"pass {card} and {'watch the table' if action >= FIRST_WATCH else 'look at the cards'}"
+
+    @property
+    def _options(self) -> PassOptions:
+        return cast(PassOptions, self.setup.options)
+
+    @property
+    def _passes(self) -> int:
+        return int(self.match.hand.records["passes"][0])
+
+    def _deal(self) -> None:
+        self._race: Race | None = None
+        self._false_starts = 0
+        self._timing = "Your time was drawn like a bot's."
+        self._show(self.match.deal())
+        self._notice_four_of_a_kind()
+
+    def _act(self, move: Move) -> None:
+        if isinstance(move, Slap):
+            self._slap(move)
+        elif isinstance(move, Pass):
+            self._pass(move)
+
+    def _pass(self, move: Pass) -> None:
+        action = (FIRST_WATCH if move.watch else FIRST_LOOK) + move.slot
+        if self._race:
+            raise RefusedError("The race is on. Slap the table!")
+        if not self.match.hand.is_legal(self.person, action):
+            raise RefusedError("At this table everyone looks at their cards.")
+        actions = self.match.choose(action)
+        self._false_starts += move.false_starts
+        if HAND_DOWN not in actions:
+            unseen = [Event("unseen", self.person, "")] * move.watch
+            self._show(self.match.move(actions) + unseen)
+            self._notice_four_of_a_kind()
+        elif self.timed:
+            self._open_race(actions)
+        else:
+            self._show(self.match.move(actions))
+
+    def _slap(self, move: Slap) -> None:
+        if not self._race:
+            raise RefusedError("There is no pile yet, and you need four of a kind to start one.")
+        seconds = None
+        if self.timed and move.seconds is not None:
+            seconds, self._timing = self._race.time_of(move.seconds, self._false_starts + move.false_starts)
+        actions, self._race = self._race.actions, None
+        self._show(self.match.move(actions, seconds))
+
+    def _notice_four_of_a_kind(self) -> None:
+        if self.match.hand.is_legal(self.person, HAND_DOWN):
+            self._open_race(self.match.choose(HAND_DOWN))
+
+    def _open_race(self, actions: Sequence[int]) -> None:
+        self._race = open_race(self.match.hand, self._options, self.person, actions, self._chance.random())
+
+    def _move_for(self, action: int) -> Move:
+        return Slap() if action == HAND_DOWN else Pass(slot=action % HAND_SIZE, watch=action >= FIRST_WATCH)
+
+    def _table(self) -> View:
+        table, faces = self.match.hand.table, self.match.hand.faces
+        cards = enumerate(table.hands[self.person].tolist())
+        return {
+            "hand": [faces[card] if is_seen(table, self.person, slot) else None for slot, card in cards],
+            "passes": self._passes,
+            "limit": self._options.max_passes,
+            "dealer": int(table.dealer),
+            "timed": self.timed,
+            "may_watch": self._options.attention,
+            "shout": shout_length(self._options),
+            "false_start": FALSE_START,
+        }
+
+    def _prompt(self) -> View:
+        if not self._race:
+            return {"kind": "pass", "text": "Pick a card to pass to your left."}
+        text = "Four of a kind! Slap the table!" if self._race.complete else "A hand is down! Slap the table!"
+        return {"kind": "slap", "text": text, "race": self._race.view() if self.timed else None}
+
+    def _tell(self, event: Event) -> str:
+        return narration.sentence(event, self.names, self._passes)
+
+    def _tell_outcome(self) -> View:
+        if lands := self._events("land"):
+            return narration.outcome(pile(self.match.hand.table), lands, self.names, self._timing)
+        return narration.outcome_at_limit(self._passes)

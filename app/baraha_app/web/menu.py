@@ -1,0 +1,66 @@
+"""What the page may choose from. It is fixed when the server starts, so a request never names a path or a module."""
+
+import dataclasses
+import warnings
+from collections.abc import Sequence
+
+from baraha.bots.loading import bot_names, make_typed_bot
+from baraha.engine.setup import Setup
+from baraha.errors import BarahaError
+from baraha_app.hosts import HOSTS
+from baraha_app.hosts.host import Host, View
+from baraha_app.hosts.opponents import CHAMPION, numbered, short_name
+
+
+class Menu:
+    def __init__(self, own_bots: Sequence[str] = ()) -> None:
+        self._hosts = {host.game.name: host for host in HOSTS.values()}
+        specs = {name: [CHAMPION, *bot_names(host.game)] for name, host in self._hosts.items()}
+        for spec in own_bots:
+            for name in self._games_played_by(spec):
+                specs[name].append(spec)
+        # For each game, the spec behind each name on the page.
+        self._bots = {name: _by_name(list(dict.fromkeys(offered))) for name, offered in specs.items()}
+
+    def view(self) -> list[View]:
+        return [
+            {
+                "name": name,
+                "title": host.game.title,
+                "sizes": list(range(host.game.min_players, host.game.max_players + 1)),
+                "usual_size": host.game.default_players,
+                "bots": list(self._bots[name]),
+                "speeds": list(host.speeds),
+                "usual_speed": host.usual_speed,
+                **dataclasses.asdict(host.guide),
+            }
+            for name, host in self._hosts.items()
+        ]
+
+    def host(self, game: str) -> type[Host]:
+        if game not in self._hosts:
+            raise BarahaError(f"the games are {', '.join(self._hosts)}")
+        return self._hosts[game]
+
+    def specs(self, game: str, names: Sequence[str]) -> list[str]:
+        offered = {name.lower(): spec for name, spec in self._bots[game].items()}
+        if not all(name.lower() in offered for name in names):
+            raise BarahaError(f"the bots are {', '.join(self._bots[game])}; start the server with --bots to add one")
+        return [offered[name.lower()] for name in names]
+
+    def _games_played_by(self, spec: str) -> list[str]:
+        games, objections = [], []
+        for name, host in self._hosts.items():
+            try:
+                with warnings.catch_warnings(action="ignore"):  # of a table size that nobody has chosen yet
+                    make_typed_bot(spec, Setup(host.game))
+                games.append(name)
+            except BarahaError as objection:
+                objections.append(objection)
+        if not games:
+            raise objections[0]
+        return games
+
+
+def _by_name(specs: Sequence[str]) -> dict[str, str]:
+    return dict(zip(numbered([short_name(spec) for spec in specs]), specs, strict=True))

@@ -1,0 +1,215 @@
+// The table of 1-2-3 Pass: a card goes left on each shout, until the hands come down.
+
+import { cardBack, cardFace } from "../cards.js";
+import { byId, button, html, setChildren } from "../dom.js";
+import { flyAcross, flyIn, pop, shake, sleep } from "../motion.js";
+import { TO_THE_LEFT } from "../seats.js";
+import { SHARED_KEYS, Table } from "../table.js";
+import { Beat } from "./beat.js";
+import { Pile } from "./pile.js";
+
+const UNTIMED_SHOUT = 0.75; // seconds
+
+export class TablePass extends Table {
+  static direction = TO_THE_LEFT;
+  static emblem = [44, 45, 47, 46];
+  static keys = [
+    ["1 to 4", "passes that card"],
+    ["W", "switches between looking at your cards and watching the table"],
+    ["Space", "slaps the table, as does a tap on it"],
+    ...SHARED_KEYS,
+  ];
+
+  watching = false;
+  falseStarts = 0; // those that the server has not been told of
+  beat = null;
+  cued = false; // the race that the server holds open has only just begun, and not before a reload
+
+  begin() {
+    this.pile = new Pile(this.seats);
+    this.shout = html("div", { class: "shout" });
+    this.tally = html("div", { class: "tally" });
+    setChildren(byId("centre"), this.shout, this.tally, this.pile.node);
+    byId("arena").addEventListener("pointerdown", (event) => this.beat?.slap(event.timeStamp));
+    return super.begin();
+  }
+
+  draw(table, origin) {
+    const rows = this.state.outcome?.rows ?? [];
+    const finished = this.pile.landed.length === rows.length || this.phase !== "busy";
+    this.state.players.forEach((_, seat) => {
+      const set = finished && rows.find((row) => row.seat === seat)?.cards;
+      const cards = set?.length ? set.map((card) => cardFace(card, { small: true })) : table.hand.map(cardBack);
+      this.seats.show(seat, { cards, dealer: seat === table.dealer });
+    });
+    this.tally.textContent = `← ${table.passes} of ${table.limit} passes`;
+    this.hand.show(table.hand, origin);
+  }
+
+  async animate({ events, table }, lines) {
+    const kinds = events.map(({ kind }) => kind);
+    this.cued = true;
+    if (kinds.includes("land")) return this.finishPile(events.filter(({ kind }) => kind === "land"));
+    if (kinds.includes("deal")) return this.dealOut(table);
+    const count = this.state.players.length;
+    this.state.players.forEach((_, seat) => {
+      const origin = seat === this.state.you ? this.leaving : this.seats.place(seat);
+      if ((seat + 1) % count !== this.state.you) flyAcross(cardBack(), origin, this.seats.place((seat + 1) % count));
+    });
+    this.draw(table, this.seats.place((this.state.you + count - 1) % count));
+    this.news = lines.slice(1).join(" ");
+    // Four of a kind is a cue, so the clock must not wait. Otherwise a late slap gets a moment to land harmlessly.
+    await sleep(this.state.prompt?.kind === "slap" ? 150 : 300);
+  }
+
+  async dealOut(table) {
+    [this.falseStarts, this.news] = [0, ""];
+    this.pile.keepOnly([]);
+    this.say("Dealing…");
+    const middle = this.pile.node.getBoundingClientRect();
+    const deck = new DOMRect(middle.x - 20, middle.y - 28, 40, 56);
+    this.draw(table, deck);
+    this.state.players.forEach((_, seat) => {
+      this.seats.cardsOf(seat).forEach((node, index) => flyIn(node, deck, { delay: 70 * index }));
+    });
+    await sleep(450);
+  }
+
+  async finishPile(landings) {
+    const order = landings.map(({ seat }) => seat);
+    this.shout.textContent = "";
+    this.pile.keepOnly(order);
+    for (const seat of order.slice(this.pile.landed.length)) {
+      this.pile.land(seat);
+      await sleep(Math.min(220, 1100 / order.length));
+    }
+    this.draw(this.state.table);
+    await sleep(900);
+  }
+
+  settle() {
+    byId("room").dataset.gaze = byId("room").dataset.cue = "";
+    this.shout.textContent = "";
+    super.settle();
+  }
+
+  ask(prompt) {
+    if (prompt.kind === "slap") return this.race(prompt);
+    this.say(`${this.news ?? ""} ${prompt.text}`.trim());
+    this.hand.enable(true);
+    this.hand.lift([]);
+    this.offerControls();
+  }
+
+  offerControls() {
+    const { may_watch: mayWatch, timed } = this.state.table;
+    const gaze = (label, watching) => {
+      const properties = { id: watching ? "watch" : "look", "aria-pressed": `${this.watching === watching}` };
+      return button(label, { ...properties, onclick: () => this.setGaze(watching) }, watching !== this.watching && "W");
+    };
+    const gazes = [gaze("Look at cards", false), gaze("Watch table", true)];
+    const onpointerdown = (event) => this.slap(event.timeStamp);
+    // A click with no pointer behind it comes from Enter or from assistive technology.
+    const onclick = (event) => event.detail === 0 && this.slap(event.timeStamp);
+    this.offer(
+      mayWatch && html("div", { class: "switch", role: "group", "aria-label": "Where you look during the pass" }, gazes),
+      (timed || this.phase === "slap") && button("Slap!", { id: "slap", onpointerdown, onclick }, "Space"),
+    );
+  }
+
+  setGaze(watching) {
+    if (this.phase !== "pass") return;
+    const focused = byId("actions").contains(document.activeElement);
+    this.watching = watching;
+    this.offerControls();
+    if (focused) byId(watching ? "watch" : "look").focus();
+    this.say(watching ? "You will see the pile at once, but not the card you get." : "You will see the card you get, but the pile late.");
+  }
+
+  pick(slot) {
+    const move = { kind: "pass", slot, watch: this.watching, false_starts: this.falseStarts };
+    this.hand.lift([slot]);
+    // Whether or not this beat is the race, the page does just the same until the first hand shows.
+    this.send(move, async (state) => {
+      const { timed, shout } = state.table;
+      this.falseStarts = 0;
+      byId("room").dataset.gaze = move.watch ? "table" : "cards";
+      this.say(timed ? "Slap if you see a hand go down." : "");
+      const race = state.steps.length ? null : state.prompt.race;
+      const seconds = await this.runBeat(timed ? shout : UNTIMED_SHOUT, race, state.prompt?.text);
+      this.leaving = this.hand.place(slot);
+      if (race) this.reaction = seconds;
+    });
+  }
+
+  /** The server waits for a slap. Its time is measured already, or is measured now, or is left to be drawn. */
+  async race({ text, race }) {
+    if (!race) {
+      this.say(text, "urgent");
+      return this.offerControls();
+    }
+    let seconds = this.reaction ?? null;
+    // After a reload the person knows what is coming, so their time is drawn.
+    if (seconds === null && this.cued) {
+      this.offerControls();
+      seconds = await this.runBeat(0, race, text);
+    }
+    [this.reaction, this.cued] = [null, false];
+    if (this.complained) return this.offer(button("Try again", { class: "primary", onclick: () => location.reload() }));
+    this.send({ kind: "slap", seconds, false_starts: this.falseStarts });
+  }
+
+  complain(text) {
+    this.complained = this.state.prompt?.kind === "slap"; // A slap is sent unasked, and must not be sent for ever.
+    super.complain(text);
+  }
+
+  async runBeat(seconds, race, call) {
+    const { timed, false_start: penalty } = this.state.table;
+    const beat = new Beat({
+      word: (word) => {
+        this.shout.textContent = word;
+        pop(this.shout);
+      },
+      cue: () => {
+        this.shout.textContent = race.complete ? "Slap!" : "";
+        byId("room").dataset.cue = race.complete ? "cards" : "pile";
+        this.say(call, "urgent");
+      },
+      land: (seat, how) => this.pile.land(seat, how),
+      falseStart: () => {
+        this.say(`False start! That adds ${penalty} s to your time this round.`, "refused");
+        shake(byId("message"));
+      },
+    });
+    this.beat = timed ? beat : null;
+    if (timed) byId("slap").disabled = false;
+    const reaction = await beat.run(seconds, race);
+    this.beat = null;
+    this.falseStarts += beat.falseStarts;
+    if (race) this.pile.land(this.state.you);
+    return reaction;
+  }
+
+  slap(time) {
+    if (this.beat) this.beat.slap(time);
+    else if (this.phase === "slap") this.send({ kind: "slap" });
+    else if (this.phase === "pass") this.say("There is no pile yet. Pick a card to pass.");
+  }
+
+  takeHint(move) {
+    if (move.kind === "slap") return this.slap(performance.now());
+    this.setGaze(move.watch);
+    this.hand.press(move.slot);
+  }
+
+  onKey(key, event) {
+    if (key === " " && this.phase !== "over") {
+      if (!event.repeat) this.slap(event.timeStamp);
+    } else if (event.repeat) return false;
+    else if (key === "w" && this.state.table.may_watch) this.setGaze(!this.watching);
+    else if (/^[1-4]$/.test(key)) this.hand.press(key - 1);
+    else return false;
+    return true;
+  }
+}

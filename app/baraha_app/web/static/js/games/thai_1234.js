@@ -1,0 +1,141 @@
+// The table of 1234: the count in the middle, and cards picked to beat it.
+
+import { cardBack, cardFace } from "../cards.js";
+import { byId, button, html, setChildren } from "../dom.js";
+import { flyIn, pop, sleep } from "../motion.js";
+import { hideHints } from "../panels.js";
+import { TO_THE_RIGHT } from "../seats.js";
+import { SHARED_KEYS, Table } from "../table.js";
+
+// How long each kind of step stays on view at the normal pace, in ms.
+const DWELL = { cut: 2200, deal: 1300, raise: 1000, pass: 1100, drop: 1100, draw: 450 };
+
+export class Table1234 extends Table {
+  static direction = TO_THE_RIGHT;
+  static emblem = [3, 6, 8, 13];
+  static keys = [
+    ["1 to 5", "picks cards, and Enter plays them"],
+    ["U or P", "puts the count up or passes, when the cards could do either"],
+    ["0 to 3", "draws that many"],
+    ["S", "skips the pauses until your turn"],
+    ...SHARED_KEYS,
+  ];
+
+  picked = []; // cards
+  skipping = false;
+
+  begin() {
+    this.stock = html("div", { class: "stock" });
+    this.count = html("div", { class: "count" });
+    this.plays = html("div", { class: "plays" });
+    setChildren(byId("centre"), this.count, html("div", { class: "piles" }, this.stock, this.plays));
+    return super.begin();
+  }
+
+  draw(table) {
+    const undealt = table.count === null;
+    setChildren(this.stock, table.stock > 0 && cardBack(), html("span", { class: "left" }, `${table.stock} left`));
+    setChildren(
+      this.count,
+      html("small", {}, undealt ? "High card deals" : "Count"),
+      !undealt && [html("strong", { id: "count" }, table.count), html("span", {}, `Next: ${table.needed}`)],
+    );
+    setChildren(this.plays, table.plays.map((cards) => html("div", { class: "play" }, cards.map((card) => cardFace(card)))));
+    table.seats.forEach(({ size, shown, badge, still_in: stillIn }, seat) => {
+      const backs = Array.from({ length: stillIn ? size : 0 }, cardBack);
+      const cards = shown.length ? shown.map((card) => cardFace(card, { small: true })) : backs;
+      this.seats.show(seat, { cards, badge, dealer: seat === table.dealer, active: seat === table.turn, out: !stillIn });
+    });
+    const mine = table.seats[this.state.you];
+    this.hand.show(undealt ? mine.shown : table.hand, this.stock.getBoundingClientRect());
+    byId("hand").classList.toggle("set-aside", !mine.still_in);
+  }
+
+  async animate({ events, table }, lines) {
+    const { kind, seat, cards, number } = events[0];
+    const mine = seat === this.state.you;
+    const origins = cards.map((card) => (mine ? this.hand.place(this.hand.cards.indexOf(card)) : this.seats.place(seat)));
+    this.picked = [];
+    this.draw({ ...table, turn: kind in { raise: 0, pass: 0, draw: 0, drop: 0 } ? seat : null });
+    const stock = this.stock.getBoundingClientRect();
+    const fromStock = (nodes) => nodes.forEach((node, index) => flyIn(node, stock, { delay: 70 * index }));
+    const played = [...(this.plays.lastChild?.children ?? [])];
+    if (kind === "raise" || kind === "pass") played.forEach((node, index) => flyIn(node, origins[index], { delay: 40 * index }));
+    else if (kind === "draw") fromStock(number ? this.seats.cardsOf(seat).slice(-number) : []);
+    else if (kind !== "drop") [played, ...table.seats.map((_, each) => this.seats.cardsOf(each))].forEach(fromStock);
+    if (kind === "raise") pop(byId("count"));
+    if (kind !== "draw" || mine) this.say(kind === "cut" ? lines.at(-1) : lines.join(" "));
+    if (mine && (kind === "raise" || kind === "pass")) return;
+    if (!byId("skip")) this.offer(button("Skip ahead", { id: "skip", class: "quiet", onclick: () => this.skip() }, "S"));
+    await this.pause(DWELL[kind]);
+  }
+
+  pause(ms) {
+    if (this.skipping) return null;
+    return Promise.race([sleep(ms * this.pace), new Promise((resolve) => (this.wake = resolve))]);
+  }
+
+  skip() {
+    this.skipping = true;
+    this.wake?.();
+  }
+
+  settle() {
+    this.skipping = false;
+    super.settle();
+  }
+
+  ask(prompt) {
+    this.say(prompt.text);
+    if (prompt.kind === "play") {
+      this.hand.enable(true);
+      this.offerPlays();
+    } else if (prompt.kind === "drop") {
+      this.offer(button("Drop out", { id: "drop", class: "primary", onclick: () => this.send({ kind: "drop" }) }, "Enter"));
+    } else {
+      const draw = (_, count) => {
+        const onclick = () => this.send({ kind: "draw", count });
+        return button(`Draw ${count}`, { id: `draw-${count}`, class: count === prompt.most && "primary", onclick }, `${count}`);
+      };
+      this.offer(...Array.from({ length: prompt.most + 1 }, draw));
+    }
+  }
+
+  pick(slot) {
+    const card = this.hand.cards[slot];
+    this.picked = this.hand.cards.filter((each) => this.picked.includes(each) !== (each === card));
+    this.say(this.state.prompt.text);
+    this.offerPlays();
+  }
+
+  /** A button for each way in which the picked cards may be played. If there is none, the server will say why. */
+  offerPlays() {
+    const cards = this.picked;
+    this.hand.lift(cards.map((card) => this.hand.cards.indexOf(card)));
+    const ways = this.state.prompt.plays.filter((play) => String(play.cards) === String(cards));
+    const play = (way) => () => this.send({ kind: "play", cards, way });
+    if (ways.length > 1) {
+      this.say("These cards can raise or pass. Which?");
+      this.offer(...ways.map(({ way, label }) => button(label, { id: way, onclick: play(way) }, way === "raise" ? "U" : "P")));
+    } else {
+      const properties = { id: "play", class: ways.length ? "primary" : "primary doubtful", disabled: !cards.length };
+      this.offer(button(ways[0]?.label ?? "Play", { ...properties, onclick: play(ways[0]?.way) }, "Enter"));
+    }
+  }
+
+  takeHint(move) {
+    if (move.kind !== "play") return this.send(move);
+    hideHints();
+    this.picked = move.cards;
+    this.offerPlays();
+  }
+
+  onKey(key, event) {
+    const id = { u: "raise", p: "pass", s: "skip" }[key] ?? `draw-${key}`;
+    if (event.repeat) return false;
+    if (byId(id)) byId(id).click();
+    else if (this.phase === "play" && /^[1-5]$/.test(key)) this.hand.press(key - 1);
+    else return false;
+    return true;
+  }
+}
