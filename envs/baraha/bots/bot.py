@@ -1,6 +1,5 @@
 """What every bot offers. A bot sees only observations, so it cannot cheat."""
 
-import copy
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any
@@ -36,10 +35,6 @@ class Bot(ABC):
     @abstractmethod
     def _choose(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         """`act_batch` for input that is already checked."""
-
-    def _reseeded(self, seed: int) -> "Bot":
-        """This bot with its random choices decided by `seed`. The original is left as it is."""
-        return self
 
     def _read_one(self, observation: Mapping[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         try:
@@ -81,11 +76,6 @@ class PolicyBot(Bot):
     @abstractmethod
     def _probabilities(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         """float32 [B, A]."""
-
-    def _reseeded(self, seed: int) -> "Bot":
-        bot = copy.copy(self)
-        bot._stream = np.array([derive_seed(seed, "bot")], np.uint64)
-        return bot
 
     def _choose(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         actions = np.empty(len(masks), np.int64)

@@ -1,0 +1,20 @@
+"""The learning algorithms, by name."""
+
+from baraha.engine.checks import import_object, names_an_object
+from baraha.errors import BarahaError
+from baraha_training.algorithms.algorithm import Algorithm
+
+_ALGORITHMS = {
+    "ppo": "baraha_training.algorithms.ppo:PPO",
+    "sb3": "baraha_training.sb3.algorithm:MaskablePPOSelfPlay",
+}
+
+
+def find_algorithm(name: str) -> type[Algorithm]:
+    spec = _ALGORITHMS.get(name.strip().lower(), name)
+    if not names_an_object(spec):
+        raise BarahaError(f"unknown algorithm {name!r}; choose from {', '.join(_ALGORITHMS)}, or give module:attribute")
+    found = import_object(spec)
+    if not (isinstance(found, type) and issubclass(found, Algorithm)):
+        raise BarahaError(f"{name!r} is not a subclass of baraha_training's Algorithm")
+    return found

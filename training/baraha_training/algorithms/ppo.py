@@ -1,0 +1,39 @@
+"""Proximal policy optimisation (Schulman et al. 2017) with action masks, in self-play."""
+
+import torch
+from pydantic import NonNegativeFloat, PositiveFloat
+from torch import Tensor
+
+from baraha_training.algorithms.self_play import SelfPlay, SelfPlaySettings
+from baraha_training.collection import Experience
+
+
+class PPOSettings(SelfPlaySettings):
+    clip: PositiveFloat = 0.2
+    # The bonus goes in a straight line from the first to the second. Hidden cards call for far more than is usual.
+    entropy: NonNegativeFloat = 0.05
+    final_entropy: NonNegativeFloat = 0.0
+    value_weight: NonNegativeFloat = 0.5
+
+
+class PPO(SelfPlay):
+    Settings = PPOSettings
+    settings: PPOSettings
+
+    def loss(self, batch: Experience, progress: float) -> tuple[Tensor, dict[str, Tensor]]:
+        settings = self.settings
+        logits, value = self.network(batch.observation, batch.mask)
+        log_policy = logits.log_softmax(1)
+
+        advantage = batch.target - batch.value
+        advantage = (advantage - advantage.mean()) / (advantage.std(correction=0) + 1e-8)
+        log_ratio = log_policy.gather(1, batch.action[:, None])[:, 0] - batch.log_probability
+        ratio = log_ratio.exp()
+        gain = torch.minimum(ratio * advantage, ratio.clamp(1 - settings.clip, 1 + settings.clip) * advantage).mean()
+
+        entropy = -(logits.softmax(1) * log_policy).sum(1).mean()
+        bonus = settings.entropy + (settings.final_entropy - settings.entropy) * progress
+        value_error = (value - batch.target).square().mean()
+
+        loss = -gain - bonus * entropy + settings.value_weight * value_error
+        return loss, {"entropy": entropy, "value_error": value_error, "divergence": (ratio - 1 - log_ratio).mean()}
