@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: quickstart test install
+.PHONY: examples quickstart test install
 
 # Train a 1234 bot for a minute, then score it against three greedy bots.
 quickstart: install
@@ -22,4 +22,22 @@ install: $(VENV)/installed
 $(VENV)/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[train,dev]"
+	touch $@
+
+# Tianshou, TorchRL and RLlib pin versions that clash, so each gets an environment, with the torch of the main one.
+LIBRARIES := tianshou torchrl rllib
+NEEDS_tianshou := tianshou>=2.1,<3
+NEEDS_torchrl := torchrl>=0.15,<0.16
+NEEDS_rllib := ray[rllib]>=2.61,<3
+
+examples: install $(LIBRARIES:%=.venv-%/with-library)
+	$(BIN)/python examples/random_loop.py
+	$(BIN)/python examples/own_bot.py
+	$(BIN)/python examples/train_sb3.py
+	set -e; for library in $(LIBRARIES); do .venv-$$library/bin/python examples/train_$$library.py; done
+
+.venv-%/with-library: pyproject.toml | install
+	$(PYTHON) -m venv .venv-$*
+	.venv-$*/bin/pip install --quiet --editable . "$(NEEDS_$*)" \
+		"torch==$$($(BIN)/python -c "from importlib.metadata import version; print(version('torch').split('+')[0])")"
 	touch $@

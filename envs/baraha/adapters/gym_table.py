@@ -7,10 +7,11 @@ from typing import Any, Self
 import gymnasium
 import numpy as np
 
-from baraha.adapters.lineup import learner_seats, read_opponents, read_seat, reseeded
+from baraha.adapters.lineup import learner_seats, read_opponents, read_seat
 from baraha.adapters.one_table import RENDER_MODES, OneTable
 from baraha.adapters.spaces import ActionSpace, box
 from baraha.bots.bot import Bot
+from baraha.engine.chance import derive_seed
 from baraha.engine.checks import seed_or_random
 from baraha.engine.game import Event, Game
 from baraha.engine.setup import Setup
@@ -123,7 +124,8 @@ class GymTable(OneTable, gymnasium.Env):
         return places
 
     def _reseed_opponents(self, seed: int) -> None:
-        self._bot_at = {place: reseeded(bot, seed, place) for place, bot in self._bot_at.items()}
+        for place, bot in self._bot_at.items():
+            bot.seed(derive_seed(seed, "opponent", place))
 
     def _play_on(self, action: int | None) -> None:
         """Play the learner's action, if there is one, and the opponents' until the learner must choose again."""

@@ -1,4 +1,4 @@
-"""Gymnasium's vector form, on the batch engine. A finished table is dealt again in the next step."""
+"""Gymnasium's vector form, on the batch engine. By default a finished table is dealt again in the next step."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -11,12 +11,13 @@ from baraha.adapters.learner_tables import LearnerTables
 from baraha.adapters.many_tables import ManyTables
 from baraha.adapters.one_table import RENDER_MODES
 from baraha.adapters.spaces import ActionSpace, box
+from baraha.engine.checks import one_of
 from baraha.engine.game import Game
 from baraha.engine.setup import Setup
 from baraha.errors import BarahaError
 from baraha.games import find_game
 
-Infos = dict[str, np.ndarray]
+Infos = dict[str, Any]
 
 
 class GymVector(ManyTables, VectorEnv):
@@ -30,11 +31,15 @@ class GymVector(ManyTables, VectorEnv):
         seat: int | None = None,
         render_mode: str | None = None,
         on_illegal: str = "forfeit",
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         **options: Any,
     ) -> None:
         setup = Setup(find_game(game), num_players, options)
         super().__init__(setup, LearnerTables.among(setup, num_envs, opponents, seat, on_illegal), render_mode)
-        self.metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP, "render_modes": list(RENDER_MODES), "render_fps": 2}
+        modes = [mode.value for mode in AutoresetMode]
+        named = autoreset_mode.value if isinstance(autoreset_mode, AutoresetMode) else autoreset_mode
+        self.autoreset_mode = AutoresetMode(one_of("autoreset_mode", named, modes))
+        self.metadata = {"autoreset_mode": self.autoreset_mode, "render_modes": list(RENDER_MODES), "render_fps": 2}
         self.single_observation_space = box(setup.game.observation)
         self.single_action_space = ActionSpace(setup.game.num_actions)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
@@ -50,9 +55,14 @@ class GymVector(ManyTables, VectorEnv):
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, Infos]:
         finished = self._learner.paid.nonzero()[0]
         reward, done, forfeited = self._learner.step(actions)
-        self._learner.deal_next(finished)
+        endings = {}
+        if self.autoreset_mode == AutoresetMode.SAME_STEP:
+            finished = done.nonzero()[0]
+            endings = self._endings(done, forfeited) if len(finished) else {}
+        if self.autoreset_mode != AutoresetMode.DISABLED:
+            self._learner.deal_next(finished)
         observations, infos = self._view(forfeited)
-        return observations, reward, done, np.zeros_like(done), infos
+        return observations, reward, done, np.zeros_like(done), infos | endings
 
     def render(self) -> tuple[Any, ...] | None:
         frames = self._frames(range(self.num_envs))
@@ -69,6 +79,20 @@ class GymVector(ManyTables, VectorEnv):
     def _view(self, forfeited: np.ndarray) -> tuple[np.ndarray, Infos]:
         observations, masks = self._learner.show()
         self._show_to_human()
-        infos = {"action_mask": masks, "seat": self._learner.seats.copy(), "illegal_action": forfeited}
-        # Gymnasium marks, under "_key", which tables have each key.
-        return observations, infos | {f"_{key}": np.ones(self.num_envs, np.bool_) for key in infos}
+        return observations, self._infos(masks, forfeited, np.ones(self.num_envs, np.bool_))
+
+    def _endings(self, done: np.ndarray, forfeited: np.ndarray) -> Infos:
+        """The last view of the hands that are about to be dealt over."""
+        observations, masks = self._learner.show()
+        last = np.full(self.num_envs, None, object)
+        for row in done.nonzero()[0]:
+            last[row] = observations[row]
+        return _marked({"final_obs": last, "final_info": self._infos(masks, forfeited.copy(), done)}, done)
+
+    def _infos(self, masks: np.ndarray, forfeited: np.ndarray, present: np.ndarray) -> Infos:
+        return _marked({"action_mask": masks, "seat": self._learner.seats.copy(), "illegal_action": forfeited}, present)
+
+
+def _marked(infos: Infos, present: np.ndarray) -> Infos:
+    """Gymnasium marks, under "_key", which tables have each key."""
+    return infos | {f"_{key}": present.copy() for key in infos}

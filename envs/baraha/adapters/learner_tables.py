@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from baraha.adapters.lineup import learner_seats, read_opponents, read_seat, reseeded
+from baraha.adapters.lineup import learner_seats, read_opponents, read_seat
 from baraha.bots.bot import Bot
 from baraha.bots.player import Player, play_out
 from baraha.engine.batch import ON_ILLEGAL
-from baraha.engine.chance import STRIDE, table_keys
+from baraha.engine.chance import STRIDE, derive_seed, table_keys
 from baraha.engine.checks import one_of, seed_or_random, whole_number
 from baraha.engine.hand import Hand
 from baraha.engine.setup import MAX_TABLES, Setup
@@ -97,6 +97,14 @@ class LearnerTables:
         self._deal(self.tables.records["key"][rows] + STRIDE, rows)
         play_out(self.tables, self.opponents)
 
+    def take_up(self, records: np.ndarray) -> None:
+        """Go on with hands that were begun at other tables like these, and are not yet paid."""
+        self.tables.records[:] = records
+        self.tables.resume(self.rows)
+        self._take_seats(records["key"], self.rows)
+        self._dealt = True
+        play_out(self.tables, self.opponents)
+
     def show(self) -> tuple[np.ndarray, np.ndarray]:
         """The learner's observations and masks, in fresh arrays. Each step answers the latest showing."""
         shown = self.tables.look(self.rows, self.seats)
@@ -129,12 +137,15 @@ class LearnerTables:
             seeds = [seed_or_random(seed)]
             keys = table_keys(seeds[0], self.rows)
         for number, player in enumerate(self.opponents):
-            player.replace_bot(reseeded(player.bot, seeds[0], number))
+            player.seed(derive_seed(seeds[0], "opponent", number))
         return keys
 
     def _deal(self, keys: np.ndarray, rows: np.ndarray) -> None:
-        self._asked = None
         self.tables.deal(keys, rows)
+        self._take_seats(keys, rows)
+
+    def _take_seats(self, keys: np.ndarray, rows: np.ndarray) -> None:
+        self._asked = None
         self.paid[rows] = False
         players = self._players[rows]
         self.seats[rows] = seats = learner_seats(self._fixed_seat, keys, players)

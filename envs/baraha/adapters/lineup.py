@@ -1,5 +1,6 @@
 """Who sits where at a table with one learner. Places are counted in turn order from the learner's, which is 0."""
 
+import copy
 import os
 from typing import Any
 
@@ -26,7 +27,7 @@ def read_opponents(opponents: Any, setup: Setup) -> dict[Bot, int]:
     for place, spec in enumerate(specs, 1):
         key = os.fspath(spec) if isinstance(spec, str | os.PathLike) else id(spec)
         if key not in bots:
-            bots[key] = make_bot(spec, setup)
+            bots[key] = copy.copy(make_bot(spec, setup))  # A copy, since the environment seeds it.
         places[bots[key]] = places.get(bots[key], 0) | 1 << place
     return places
 
@@ -40,8 +41,3 @@ def learner_seats(seat: int | None, keys: np.ndarray, players: Any) -> np.ndarra
     if seat is not None:
         return np.full(len(keys), seat, np.int64)
     return (scramble(keys ^ _SEATING) >> np.uint64(1)).astype(np.int64) % players
-
-
-def reseeded(bot: Bot, seed: int, number: int) -> Bot:
-    """The numbered opponent of an environment, with its choices decided by the environment's seed."""
-    return bot._reseeded(derive_seed(seed, "opponent", number))

@@ -8,6 +8,7 @@ import numpy as np
 from baraha.bots.bot import Bot
 from baraha.bots.user_bot import BotFaultError
 from baraha.bots.yardstick import YardstickBot
+from baraha.engine.chance import derive_seed
 from baraha.engine.tables import Decisions, RefusedActionError, Tables
 from baraha.errors import BarahaError
 
@@ -27,14 +28,16 @@ class Player:
         self.bot = bot
         self.held = held
         self._has_memory = hasattr(bot, "reset")
+        self._seed: int | None = None
         self._copies: dict[tuple[int, int], Any] = {}
         self._in_hand: dict[int, set[int]] = {}  # for each table, the seats whose copy has been reset for this hand
 
-    def replace_bot(self, bot: Bot) -> None:
-        """Seat another bot of the same kind, before the tables are dealt again."""
-        self.bot = bot
-        self._copies.clear()
-        self._in_hand.clear()
+    def seed(self, seed: int) -> None:
+        """Start the bot's random choices afresh, and those of each copy."""
+        self.bot.seed(seed)
+        for place, bot in self._copies.items():
+            bot.seed(derive_seed(seed, *place))
+        self._seed = seed
 
     def forget(self, rows: np.ndarray) -> None:
         """These tables have been dealt again."""
@@ -74,6 +77,8 @@ class Player:
     def _copy_at(self, row: int, seat: int) -> Any:
         if (row, seat) not in self._copies:
             self._copies[row, seat] = copy.deepcopy(self.bot)
+            if self._seed is not None:
+                self._copies[row, seat].seed(derive_seed(self._seed, row, seat))
         if seat not in self._in_hand.setdefault(row, set()):
             self._in_hand[row].add(seat)
             self._copies[row, seat].reset()
