@@ -15,6 +15,7 @@ test: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python tests/play/chromium.py
 	$(BIN)/pytest -q -n 2
 
 install: $(VENV)/installed
