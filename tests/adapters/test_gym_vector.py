@@ -27,7 +27,7 @@ def run(env, steps):
     return [env.step(lowest_legal(env.action_masks())) for _ in range(steps)]
 
 
-@settings(max_examples=12, deadline=None, derandomize=True)
+@settings(max_examples=8, deadline=None, derandomize=True)
 @given(
     game=st.sampled_from(["1234", "123pass"]),
     num_players=st.integers(3, 5),

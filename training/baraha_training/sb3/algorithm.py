@@ -24,12 +24,12 @@ class MaskablePPOSettings(Checked):
     width: int = Field(128, ge=8, le=4096)
     # Each update takes `rollout` steps at each of about this many tables.
     tables: int = Field(1024, ge=2, le=65_536)
-    rollout: int = Field(16, ge=2, le=4096)
-    minibatch: int = Field(1024, ge=16)
+    rollout: int = Field(8, ge=2, le=4096)
+    minibatch: int = Field(512, ge=16)
     epochs: int = Field(2, ge=1, le=100)
     # These two fall in a straight line to 0 over the budget.
     learning_rate: PositiveFloat = 2e-3
-    entropy: NonNegativeFloat = 0.03
+    entropy: NonNegativeFloat = 0.02
     clip: PositiveFloat = 0.2
     trace: float = Field(0.8, ge=0, le=1)
     # How often each kind of table is played: "self", "past", "mixed" or any bot.
