@@ -20,7 +20,7 @@ from baraha.engine.checks import one_of, seed_or_random
 from baraha.engine.game import Event, Game
 from baraha.engine.setup import Setup
 from baraha.errors import BarahaError
-from baraha_app.hosts.opponents import CHAMPION, Entrant, entrants
+from baraha_app.hosts.opponents import CHAMPION, Entrant, entrants, seat_names
 from baraha_app.hosts.phrases import YOU, with_symbols
 
 # Something to show the person, as JSON can carry it. It never holds a card that they cannot see.
@@ -77,9 +77,9 @@ class Host(ABC):
         seed = seed_or_random(request.seed)
         self._chance = random.Random(derive_seed(seed, "host"))
         seated = self._take_seats(entrants(self.setup, request.bots, seed))
-        self.names = [entrant.name for entrant in seated]
         self.match = Match(self.setup, [entrant.bot for entrant in seated], seed)
         self.person = self.match.person
+        self.names = seat_names(seated, self.person)
         self._log: list[View] = []  # the events of this hand that the person knows of
         self._steps: list[View] = []
         self._outcome: View | None = None

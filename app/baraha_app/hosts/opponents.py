@@ -29,8 +29,13 @@ def entrants(setup: Setup, specs: Sequence[str], seed: int) -> list[Entrant]:
     specs = [*specs, *[specs[-1] if specs else CHAMPION] * (seats - len(specs))]
     distinct = enumerate(dict.fromkeys(specs))
     bots = {spec: make_typed_bot(spec, setup, derive_seed(seed, "opponent", index)) for index, spec in distinct}
-    names = numbered([short_name(spec) for spec in specs], taken=[YOU])
-    return [Entrant(YOU, None), *(Entrant(name, bots[spec]) for name, spec in zip(names, specs, strict=True))]
+    return [Entrant(YOU, None), *(Entrant(short_name(spec), bots[spec]) for spec in specs)]
+
+
+def seat_names(seated: Sequence[Entrant], person: int) -> list[str]:
+    """A name for each seat. Bots that are alike are numbered in turn order, from the person on."""
+    in_order = [YOU, *numbered([each.name for each in [*seated[person + 1 :], *seated[:person]]], taken=[YOU])]
+    return [in_order[seat - person] for seat in range(len(seated))]
 
 
 def short_name(spec: str) -> str:

@@ -11,6 +11,7 @@ from baraha.games.thai_1234.observation import OBSERVATION, hand_of
 from baraha.games.thai_1234.plays import DROP
 from baraha_app.hosts.host import Host, Move, View
 from baraha_app.hosts.opponents import Entrant
+from baraha_app.hosts.phrases import shown
 from baraha_app.hosts.thai_1234 import narration
 from baraha_app.hosts.thai_1234.guide import GUIDE
 from baraha_app.hosts.thai_1234.high_card import draw_for_high_card, last_cards
@@ -24,6 +25,12 @@ class Host1234(Host):
     game = GAME
     guide = GUIDE
     moves = MOVES
+
+    def deal(self) -> list[View]:
+        if winners := self._winners():
+            self._draw_for_deal = draw_for_high_card(winners, self._chance) if len(winners) > 1 else []
+            self._dealer = next(iter(last_cards(self._draw_for_deal)), winners[0])
+        return super().deal()
 
     def _take_seats(self, entrants: list[Entrant]) -> list[Entrant]:
         rounds = draw_for_high_card(range(len(entrants)), self._chance)
@@ -111,8 +118,8 @@ class Host1234(Host):
             play["label"] = f"Raise to {sum(map(rank_of, play['cards']))}" if raises else f"Pass at {count}"
         text = f"Pick cards that add up to {needed(count)}, or a pass play."
         if all(play["way"] == "pass" for play in plays):
-            text = f"You cannot make {needed(count)}, but you hold a pass play."
-        return {"kind": "play", "text": text, "plays": plays}
+            text = f"You cannot make {needed(count)}, but you can pass, as with {shown(plays[0]['cards'])}."
+        return {"kind": "play", "text": text, "plays": plays, "values": [rank_of(card) for card in self._hand]}
 
     def _tell(self, event: Event) -> str:
         return narration.sentence(event, self.names)
@@ -122,9 +129,3 @@ class Host1234(Host):
 
     def _winners(self) -> list[int]:
         return [event["seat"] for event in self._events("win")]
-
-    def deal(self) -> list[View]:
-        if winners := self._winners():
-            self._draw_for_deal = draw_for_high_card(winners, self._chance) if len(winners) > 1 else []
-            self._dealer = next(iter(last_cards(self._draw_for_deal)), winners[0])
-        return super().deal()

@@ -22,15 +22,28 @@ const dot = (cx, cy, r, tone) => svg("circle", { cx, cy, r, class: tone });
 const COURT = [
   () => [
     [path("M35 56h30v19q-15 6-30 0z", "gold")],
-    [path("M58 50q4-14 17-16-2 12-13 18z", "gold"), path("M32 58q2-14 19-13 15 1 17 13z", "ink"), path("M33 55h34v4H33z", "gold")],
+    [
+      path("M58 50q4-14 17-16-2 12-13 18z", "gold"),
+      path("M32 58q2-14 19-13 15 1 17 13z", "ink"),
+      path("M33 55h34v4H33z", "gold"),
+    ],
   ],
   () => [
     [path("M35 56h30l5 33H30z", "ink")],
-    [path("M35 57l-2-13 10 6 7-13 7 13 10-6-2 13z", "gold"), dot(50, 36, 2.6, "ink"), dot(33, 43, 2, "ink"), dot(67, 43, 2, "ink")],
+    [
+      path("M35 57l-2-13 10 6 7-13 7 13 10-6-2 13z", "gold"),
+      dot(50, 36, 2.6, "ink"),
+      dot(33, 43, 2, "ink"),
+      dot(67, 43, 2, "ink"),
+    ],
   ],
   () => [
     [path("M35 56h30v20H35z", "silver")],
-    [path("M38 70q12 6 24 0 0 16-12 21-12-5-12-21z", "silver"), path("M34 58V38l8 8 8-11 8 11 8-8v20z", "gold"), dot(50, 52, 2.6, "ink")],
+    [
+      path("M38 70q12 6 24 0 0 16-12 21-12-5-12-21z", "silver"),
+      path("M34 58V38l8 8 8-11 8 11 8-8v20z", "gold"),
+      dot(50, 52, 2.6, "ink"),
+    ],
   ],
 ];
 
@@ -38,7 +51,11 @@ const COURT = [
 export function courtFigure(index, suit) {
   const [behind, worn] = COURT[index]();
   const robe = [path("M24 116v-13q2-16 26-19 24 3 26 19v13z", "ink"), path("M36 87l14 11 14-11-14-4z", "gold")];
-  const face = [svg("ellipse", { cx: 50, cy: 67, rx: 12, ry: 15, class: "skin" }), dot(45, 65, 1.4, "dark"), dot(55, 65, 1.4, "dark")];
+  const face = [
+    svg("ellipse", { cx: 50, cy: 67, rx: 12, ry: 15, class: "skin" }),
+    dot(45, 65, 1.4, "dark"),
+    dot(55, 65, 1.4, "dark"),
+  ];
   const smile = path("M46 75q4 3.5 8 0-4 1.2-8 0z", "dark");
   const badge = svg("g", { class: "paper" }, suitMark(suit, 50, 107, 12));
   return svg("g", { transform: "translate(0 -3)" }, ...behind, ...robe, ...face, ...worn, smile, badge);
@@ -57,6 +74,12 @@ export const botFace = () =>
   );
 
 export const personFace = () => icon("0 0 24 24", "face", dot(12, 8, 4.3), path("M4 20.5a8 7 0 0 1 16 0z"));
+
+/** Arrows round a ring, clockwise. */
+export function ringOfArrows() {
+  const arrow = (turn) => svg("path", { d: "M-31-31A44 44 0 0 1 31-31l-1-9m1 9l-9-1", transform: `rotate(${turn})` });
+  return icon("-50 -50 100 100", "ring", ...[60, 180, 300].map(arrow));
+}
 
 /** A hand from above, with its fingers at the top and its sleeve at the bottom. */
 export function handShape() {

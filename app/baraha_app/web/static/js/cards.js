@@ -15,9 +15,15 @@ const PIPS = {
   5: [[0, 1], [0.5]],
   6: [[0, 0.5, 1], []],
   7: [[0, 0.5, 1], [0.25]],
-  8: [[0, 0.5, 1], [0.25, 0.75]],
+  8: [
+    [0, 0.5, 1],
+    [0.25, 0.75],
+  ],
   9: [[0, 1 / 3, 2 / 3, 1], [0.5]],
-  10: [[0, 1 / 3, 2 / 3, 1], [1 / 6, 5 / 6]],
+  10: [
+    [0, 1 / 3, 2 / 3, 1],
+    [1 / 6, 5 / 6],
+  ],
 };
 
 export function cardName(card) {
@@ -48,13 +54,14 @@ function rankText(rank, x, y, size) {
 const smallPicture = (rank, suit) => [rankText(rank, 50, 66, 72), suitMark(suit, 50, 103, 50)];
 
 const index = (rank, suit, turn) =>
-  svg("g", { transform: `rotate(${turn} 50 70)` }, rankText(rank, 15, 25, 25), suitMark(suit, 15, 37, 14));
+  svg("g", { transform: `rotate(${turn} 50 70)` }, rankText(rank, 14, 24, 24), suitMark(suit, 14, 35, 11));
 
 function middle(card) {
   const [rank, suit] = [(card >> 2) + 1, card & 3];
   if (rank === 1) return [suitMark(suit, 50, 70, 46)];
-  if (rank > 10) return [svg("g", { transform: "translate(50 70) scale(0.92) translate(-50 -70)" }, courtFigure(rank - 11, suit))];
+  if (rank > 10)
+    return [svg("g", { transform: "translate(50 70) scale(0.92) translate(-50 -70)" }, courtFigure(rank - 11, suit))];
   const [sides, centre] = PIPS[rank];
-  const pip = (x) => (down) => suitMark(suit, x, 35 + 70 * down, 17, down > 0.5);
-  return [...sides.map(pip(36)), ...sides.map(pip(64)), ...centre.map(pip(50))];
+  const pip = (x) => (down) => suitMark(suit, x, 30 + 80 * down, rank > 6 ? 16 : 19, down > 0.5);
+  return [...sides.map(pip(35)), ...sides.map(pip(65)), ...centre.map(pip(50))];
 }

@@ -4,7 +4,14 @@ import { byId, button, html, setChildren } from "./dom.js";
 
 export function showGuide(game, keys) {
   const dialog = byId("guide");
-  const section = (heading, points) => [html("h3", {}, heading), html("ul", {}, points.map((point) => html("li", {}, point)))];
+  const section = (heading, points) => [
+    html("h3", {}, heading),
+    html(
+      "ul",
+      {},
+      points.map((point) => html("li", {}, point)),
+    ),
+  ];
   setChildren(
     dialog,
     html(
@@ -14,7 +21,10 @@ export function showGuide(game, keys) {
       button("Close", { onclick: () => dialog.close() }, "Esc"),
     ),
     Object.entries(game.rules).flatMap(([heading, points]) => section(heading, points)),
-    section("Keys", keys.map(([key, use]) => html("span", {}, html("kbd", {}, key), ` ${use}`))),
+    section(
+      "Keys",
+      keys.map(([key, use]) => html("span", {}, html("kbd", {}, key), ` ${use}`)),
+    ),
   );
   dialog.showModal();
 }

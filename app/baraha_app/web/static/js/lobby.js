@@ -17,7 +17,10 @@ export function tellLobby(message) {
 export function showLobby(games, start) {
   const form = byId("setup");
   const chosenGame = () => games.find(({ name }) => name === form.elements.game.value);
-  setChildren(byId("games"), games.map((game, index) => gameTile(game, index === 0)));
+  setChildren(
+    byId("games"),
+    games.map((game, index) => gameTile(game, index === 0)),
+  );
   showChoices(chosenGame(), form);
   form.addEventListener("change", ({ target }) => {
     if (target.name === "game") showChoices(chosenGame(), form);
@@ -27,7 +30,12 @@ export function showLobby(games, start) {
     event.preventDefault();
     const chosen = new FormData(form);
     const bots = chosen.getAll(chosen.get("opponents") === MIXED ? "opponent" : "opponents");
-    const table = { game: chosen.get("game"), players: Number(chosen.get("players")), bots, speed: chosen.get("speed") };
+    const table = {
+      game: chosen.get("game"),
+      players: Number(chosen.get("players")),
+      bots,
+      speed: chosen.get("speed"),
+    };
     byId("start").disabled = true;
     await start(table, PACES[chosen.get("pace")] ?? 1).catch((error) => tellLobby(error.message));
     byId("start").disabled = false;
@@ -41,7 +49,11 @@ function gameTile(game, checked) {
     "label",
     { class: "game-tile", "data-game": game.name },
     html("input", { type: "radio", name: "game", value: game.name, checked }),
-    html("span", { class: "fan", "aria-hidden": "true" }, TABLES[game.name].emblem.map((card) => cardFace(card))),
+    html(
+      "span",
+      { class: "fan", "aria-hidden": "true" },
+      TABLES[game.name].emblem.map((card) => cardFace(card)),
+    ),
     html("span", { class: "origin" }, game.origin),
     html("strong", {}, game.title),
     html("span", { class: "summary" }, game.summary),

@@ -17,7 +17,10 @@ function placedAt(node, there, largest) {
 export function flyIn(node, origin, { delay = 0, duration = 380, largest = 1.6 } = {}) {
   if (reduced.matches || !node || !origin) return;
   const start = placedAt(node, origin, largest);
-  const frames = [{ ...start, opacity: 0, offset: 0 }, { opacity: 1, offset: 0.02 }];
+  const frames = [
+    { ...start, opacity: 0, offset: 0 },
+    { opacity: 1, offset: 0.02 },
+  ];
   node.animate(frames, { delay, duration, easing: EASE, fill: "backwards" });
 }
 
@@ -27,7 +30,12 @@ export function flyAcross(node, origin, target, { delay = 0, duration = 420 } = 
   node.classList.add("in-flight");
   document.body.append(node);
   const [start, end] = [placedAt(node, origin, 3), placedAt(node, target, 1.2)];
-  const frames = [{ ...start, opacity: 0 }, { opacity: 1, offset: 0.05 }, { opacity: 1, offset: 0.9 }, { ...end, opacity: 0 }];
+  const frames = [
+    { ...start, opacity: 0 },
+    { opacity: 1, offset: 0.05 },
+    { opacity: 1, offset: 0.9 },
+    { ...end, opacity: 0 },
+  ];
   node.animate(frames, { delay, duration, easing: "ease-in-out", fill: "both" }).onfinish = () => node.remove();
 }
 

@@ -24,7 +24,11 @@ export function showOutcome({ outcome, players, you }, seats) {
       "li",
       { class: seat === you && "mine", "--hue": seats.hue(seat) },
       html("span", { class: "who" }, players[seat].name),
-      html("span", { class: "shown" }, cards.map((card) => cardFace(card, { small: true }))),
+      html(
+        "span",
+        { class: "shown" },
+        cards.map((card) => cardFace(card, { small: true })),
+      ),
       html("span", { class: "note" }, note),
     );
   const panel = byId("outcome");

@@ -4,7 +4,8 @@ import { byId, html, setChildren } from "./dom.js";
 
 export function showScores(players, heading, seats) {
   byId("score-heading").textContent = heading;
-  const row = ({ name, score }, seat) => html("li", { "--hue": seats.hue(seat) }, html("span", {}, name), html("b", {}, score));
+  const row = ({ name, score }, seat) =>
+    html("li", { "--hue": seats.hue(seat) }, html("span", {}, name), html("b", {}, score));
   setChildren(byId("scores"), players.map(row));
   seats.showScores(players, heading);
 }

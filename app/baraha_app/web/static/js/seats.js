@@ -24,13 +24,14 @@ export class Seats {
   build(name, seat, count) {
     const mine = seat === this.you;
     const hue = mine ? 42 : 150 + (230 * ((seat - this.you + count) % count)) / (count - 1);
+    const [, stem, number] = name.match(/^(.*?)( \d+)?$/); // A long name is cut short, but keeps its number.
     const extras = [html("span", { class: "score" }), html("span", { class: "dealer", title: "Dealer" }, "D")];
     return html(
       "div",
       { class: mine ? "seat mine" : "seat", "data-seat": seat, "--hue": Math.round(hue) },
       html("span", { class: "held" }),
       html("span", { class: "avatar" }, mine ? personFace() : botFace(), extras),
-      html("span", { class: "name", title: name }, name),
+      html("span", { class: "name", title: name }, html("span", {}, stem), number),
       html("span", { class: "badge" }),
     );
   }
@@ -73,6 +74,11 @@ function alongRim(halfWidth, halfHeight, count) {
     return [halfWidth * bend(Math.sin(angle)), halfHeight * bend(Math.cos(angle))];
   });
   let length = 0;
-  const travelled = rim.map(([x, y], step) => (length += step && Math.hypot(x - rim[step - 1][0], y - rim[step - 1][1])));
-  return Array.from({ length: count }, (_, seat) => rim[travelled.findIndex((far) => far >= (length * seat) / count - 0.01)]);
+  const travelled = rim.map(
+    ([x, y], step) => (length += step && Math.hypot(x - rim[step - 1][0], y - rim[step - 1][1])),
+  );
+  return Array.from(
+    { length: count },
+    (_, seat) => rim[travelled.findIndex((far) => far >= (length * seat) / count - 0.01)],
+  );
 }

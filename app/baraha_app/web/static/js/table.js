@@ -59,12 +59,10 @@ export class Table {
     setChildren(byId("actions"), buttons);
   }
 
-  /** Make a move. `meanwhile` runs between the server's answer and the showing of its steps. */
-  async send(move, meanwhile) {
+  /** Make a move, and show what came of it. */
+  async send(move) {
     const state = await this.request(() => api.move(this.state, move));
-    if (!state) return;
-    await meanwhile?.(state);
-    await this.show(state);
+    if (state) await this.show(state);
   }
 
   /** The state that a request leads to. If it fails or is refused, the person is told and asked again. */
@@ -91,7 +89,7 @@ export class Table {
   }
 
   complain(text) {
-    this.settle();
+    this.resume({ ...this.state, steps: [] });
     this.say(text, "refused");
     shake(byId("hand"));
   }
@@ -170,6 +168,7 @@ export class Table {
   keyPressed(event) {
     if (event.ctrlKey || event.metaKey || event.altKey || byId("guide").open) return;
     const key = event.key.toLowerCase();
+    byId("room").classList.add("by-keyboard");
     this.tabbed = key === "tab" || (this.tabbed && document.activeElement.matches("button:enabled, a"));
     if (this.onKey(key, event)) return event.preventDefault();
     if (event.repeat) return;

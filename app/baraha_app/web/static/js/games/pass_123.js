@@ -1,5 +1,7 @@
 // The table of 1-2-3 Pass: a card goes left on each shout, until the hands come down.
 
+import { api } from "../api.js";
+import { ringOfArrows } from "../art.js";
 import { cardBack, cardFace } from "../cards.js";
 import { byId, button, html, setChildren } from "../dom.js";
 import { flyAcross, flyIn, pop, shake, sleep } from "../motion.js";
@@ -23,32 +25,30 @@ export class TablePass extends Table {
   watching = false;
   falseStarts = 0; // those that the server has not been told of
   beat = null;
-  cued = false; // the race that the server holds open has only just begun, and not before a reload
+  news = ""; // what the latest pass brought
 
   begin() {
     this.pile = new Pile(this.seats);
     this.shout = html("div", { class: "shout" });
     this.tally = html("div", { class: "tally" });
-    setChildren(byId("centre"), this.shout, this.tally, this.pile.node);
+    setChildren(byId("centre"), this.shout, html("div", { class: "idle" }, ringOfArrows(), this.tally), this.pile.node);
     byId("arena").addEventListener("pointerdown", (event) => this.beat?.slap(event.timeStamp));
     return super.begin();
   }
 
   draw(table, origin) {
     const rows = this.state.outcome?.rows ?? [];
-    const finished = this.pile.landed.length === rows.length || this.phase !== "busy";
     this.state.players.forEach((_, seat) => {
-      const set = finished && rows.find((row) => row.seat === seat)?.cards;
+      const set = rows.find((row) => row.seat === seat)?.cards;
       const cards = set?.length ? set.map((card) => cardFace(card, { small: true })) : table.hand.map(cardBack);
       this.seats.show(seat, { cards, dealer: seat === table.dealer });
     });
-    this.tally.textContent = `← ${table.passes} of ${table.limit} passes`;
+    this.tally.textContent = `${table.passes} of ${table.limit} passes`;
     this.hand.show(table.hand, origin);
   }
 
   async animate({ events, table }, lines) {
     const kinds = events.map(({ kind }) => kind);
-    this.cued = true;
     if (kinds.includes("land")) return this.finishPile(events.filter(({ kind }) => kind === "land"));
     if (kinds.includes("deal")) return this.dealOut(table);
     const count = this.state.players.length;
@@ -58,8 +58,7 @@ export class TablePass extends Table {
     });
     this.draw(table, this.seats.place((this.state.you + count - 1) % count));
     this.news = lines.slice(1).join(" ");
-    // Four of a kind is a cue, so the clock must not wait. Otherwise a late slap gets a moment to land harmlessly.
-    await sleep(this.state.prompt?.kind === "slap" ? 150 : 300);
+    await this.letCardsLand();
   }
 
   async dealOut(table) {
@@ -72,7 +71,11 @@ export class TablePass extends Table {
     this.state.players.forEach((_, seat) => {
       this.seats.cardsOf(seat).forEach((node, index) => flyIn(node, deck, { delay: 70 * index }));
     });
-    await sleep(450);
+    await this.letCardsLand();
+  }
+
+  async letCardsLand() {
+    if (this.state.prompt?.kind !== "slap") await sleep(350); // Four of a kind is a cue, and its clock must not wait.
   }
 
   async finishPile(landings) {
@@ -90,15 +93,17 @@ export class TablePass extends Table {
   settle() {
     byId("room").dataset.gaze = byId("room").dataset.cue = "";
     this.shout.textContent = "";
+    this.hand.lift([]);
     super.settle();
   }
 
   ask(prompt) {
-    if (prompt.kind === "slap") return this.race(prompt);
-    this.say(`${this.news ?? ""} ${prompt.text}`.trim());
-    this.hand.enable(true);
-    this.hand.lift([]);
+    const passing = prompt.kind === "pass";
+    this.say(passing ? `${this.news} ${prompt.text}` : prompt.text, passing ? "" : "urgent");
+    this.hand.enable(passing);
     this.offerControls();
+    // After a reload there are no steps. The person then knows what is coming, so their time is drawn.
+    if (prompt.race && this.state.steps.length) this.race();
   }
 
   offerControls() {
@@ -112,7 +117,8 @@ export class TablePass extends Table {
     // A click with no pointer behind it comes from Enter or from assistive technology.
     const onclick = (event) => event.detail === 0 && this.slap(event.timeStamp);
     this.offer(
-      mayWatch && html("div", { class: "switch", role: "group", "aria-label": "Where you look during the pass" }, gazes),
+      mayWatch &&
+        html("div", { class: "switch", role: "group", "aria-label": "Where you look during the pass" }, gazes),
       (timed || this.phase === "slap") && button("Slap!", { id: "slap", onpointerdown, onclick }, "Space"),
     );
   }
@@ -123,49 +129,37 @@ export class TablePass extends Table {
     this.watching = watching;
     this.offerControls();
     if (focused) byId(watching ? "watch" : "look").focus();
-    this.say(watching ? "You will see the pile at once, but not the card you get." : "You will see the card you get, but the pile late.");
+    this.say(
+      watching
+        ? "You will see the pile at once, but not the card you get."
+        : "You will see the card you get, but the pile late.",
+    );
   }
 
-  pick(slot) {
+  /** Whether or not this beat is the race, the page does just the same until the first hand shows. */
+  async pick(slot) {
     const move = { kind: "pass", slot, watch: this.watching, false_starts: this.falseStarts };
     this.hand.lift([slot]);
-    // Whether or not this beat is the race, the page does just the same until the first hand shows.
-    this.send(move, async (state) => {
-      const { timed, shout } = state.table;
-      this.falseStarts = 0;
-      byId("room").dataset.gaze = move.watch ? "table" : "cards";
-      this.say(timed ? "Slap if you see a hand go down." : "");
-      const race = state.steps.length ? null : state.prompt.race;
-      const seconds = await this.runBeat(timed ? shout : UNTIMED_SHOUT, race, state.prompt?.text);
-      this.leaving = this.hand.place(slot);
-      if (race) this.reaction = seconds;
-    });
+    const state = await this.request(() => api.move(this.state, move));
+    if (!state) return;
+    [this.state, this.falseStarts] = [state, 0];
+    byId("room").dataset.gaze = move.watch ? "table" : "cards";
+    this.say(state.table.timed ? "Slap if you see a hand go down." : "");
+    if (!state.steps.length) return this.race();
+    await this.runBeat(null);
+    this.leaving = this.hand.place(slot);
+    await this.show(state);
   }
 
-  /** The server waits for a slap. Its time is measured already, or is measured now, or is left to be drawn. */
-  async race({ text, race }) {
-    if (!race) {
-      this.say(text, "urgent");
-      return this.offerControls();
-    }
-    let seconds = this.reaction ?? null;
-    // After a reload the person knows what is coming, so their time is drawn.
-    if (seconds === null && this.cued) {
-      this.offerControls();
-      seconds = await this.runBeat(0, race, text);
-    }
-    [this.reaction, this.cued] = [null, false];
-    if (this.complained) return this.offer(button("Try again", { class: "primary", onclick: () => location.reload() }));
-    this.send({ kind: "slap", seconds, false_starts: this.falseStarts });
+  async race() {
+    const seconds = await this.runBeat(this.state.prompt.race);
+    this.pile.land(this.state.you);
+    this.phase = "slap";
+    await this.send({ kind: "slap", seconds, false_starts: this.falseStarts });
   }
 
-  complain(text) {
-    this.complained = this.state.prompt?.kind === "slap"; // A slap is sent unasked, and must not be sent for ever.
-    super.complain(text);
-  }
-
-  async runBeat(seconds, race, call) {
-    const { timed, false_start: penalty } = this.state.table;
+  async runBeat(race) {
+    const { timed, shout, false_start: penalty } = this.state.table;
     const beat = new Beat({
       word: (word) => {
         this.shout.textContent = word;
@@ -174,7 +168,7 @@ export class TablePass extends Table {
       cue: () => {
         this.shout.textContent = race.complete ? "Slap!" : "";
         byId("room").dataset.cue = race.complete ? "cards" : "pile";
-        this.say(call, "urgent");
+        this.say(this.state.prompt.text, "urgent");
       },
       land: (seat, how) => this.pile.land(seat, how),
       falseStart: () => {
@@ -184,10 +178,9 @@ export class TablePass extends Table {
     });
     this.beat = timed ? beat : null;
     if (timed) byId("slap").disabled = false;
-    const reaction = await beat.run(seconds, race);
+    const reaction = await beat.run(timed ? shout : UNTIMED_SHOUT, race);
     this.beat = null;
     this.falseStarts += beat.falseStarts;
-    if (race) this.pile.land(this.state.you);
     return reaction;
   }
 

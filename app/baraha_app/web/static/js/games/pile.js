@@ -17,7 +17,11 @@ export class Pile {
     if (this.landed.includes(seat)) return;
     const [from, to] = [this.seats.place(seat), this.node.getBoundingClientRect()];
     const angle = Math.atan2(to.x - from.x - from.width / 2, from.y + from.height / 2 - to.y);
-    const hand = html("span", { "--hue": this.seats.hue(seat), "--angle": `${angle}rad`, "data-seat": seat }, handShape());
+    const hand = html(
+      "span",
+      { "--hue": this.seats.hue(seat), "--angle": `${angle}rad`, "data-seat": seat },
+      handShape(),
+    );
     this.node.append(hand);
     this.landed.push(seat);
     if (!atOnce) flyIn(hand, from, { duration: 130 });

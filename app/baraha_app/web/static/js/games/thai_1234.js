@@ -40,11 +40,26 @@ export class Table1234 extends Table {
       html("small", {}, undealt ? "High card deals" : "Count"),
       !undealt && [html("strong", { id: "count" }, table.count), html("span", {}, `Next: ${table.needed}`)],
     );
-    setChildren(this.plays, table.plays.map((cards) => html("div", { class: "play" }, cards.map((card) => cardFace(card)))));
+    setChildren(
+      this.plays,
+      table.plays.map((cards) =>
+        html(
+          "div",
+          { class: "play" },
+          cards.map((card) => cardFace(card)),
+        ),
+      ),
+    );
     table.seats.forEach(({ size, shown, badge, still_in: stillIn }, seat) => {
       const backs = Array.from({ length: stillIn ? size : 0 }, cardBack);
       const cards = shown.length ? shown.map((card) => cardFace(card, { small: true })) : backs;
-      this.seats.show(seat, { cards, badge, dealer: seat === table.dealer, active: seat === table.turn, out: !stillIn });
+      this.seats.show(seat, {
+        cards,
+        badge,
+        dealer: seat === table.dealer,
+        active: seat === table.turn,
+        out: !stillIn,
+      });
     });
     const mine = table.seats[this.state.you];
     this.hand.show(undealt ? mine.shown : table.hand, this.stock.getBoundingClientRect());
@@ -54,19 +69,23 @@ export class Table1234 extends Table {
   async animate({ events, table }, lines) {
     const { kind, seat, cards, number } = events[0];
     const mine = seat === this.state.you;
-    const origins = cards.map((card) => (mine ? this.hand.place(this.hand.cards.indexOf(card)) : this.seats.place(seat)));
+    const origins = cards.map((card) =>
+      mine ? this.hand.place(this.hand.cards.indexOf(card)) : this.seats.place(seat),
+    );
     this.picked = [];
-    this.draw({ ...table, turn: kind in { raise: 0, pass: 0, draw: 0, drop: 0 } ? seat : null });
+    this.draw({ ...table, turn: kind === "cut" || kind === "deal" ? null : seat });
     const stock = this.stock.getBoundingClientRect();
     const fromStock = (nodes) => nodes.forEach((node, index) => flyIn(node, stock, { delay: 70 * index }));
     const played = [...(this.plays.lastChild?.children ?? [])];
-    if (kind === "raise" || kind === "pass") played.forEach((node, index) => flyIn(node, origins[index], { delay: 40 * index }));
+    if (kind === "raise" || kind === "pass")
+      played.forEach((node, index) => flyIn(node, origins[index], { delay: 40 * index }));
     else if (kind === "draw") fromStock(number ? this.seats.cardsOf(seat).slice(-number) : []);
     else if (kind !== "drop") [played, ...table.seats.map((_, each) => this.seats.cardsOf(each))].forEach(fromStock);
     if (kind === "raise") pop(byId("count"));
     if (kind !== "draw" || mine) this.say(kind === "cut" ? lines.at(-1) : lines.join(" "));
     if (mine && (kind === "raise" || kind === "pass")) return;
-    if (!byId("skip")) this.offer(button("Skip ahead", { id: "skip", class: "quiet", onclick: () => this.skip() }, "S"));
+    if (!byId("skip"))
+      this.offer(button("Skip ahead", { id: "skip", class: "quiet", onclick: () => this.skip() }, "S"));
     await this.pause(DWELL[kind]);
   }
 
@@ -91,11 +110,17 @@ export class Table1234 extends Table {
       this.hand.enable(true);
       this.offerPlays();
     } else if (prompt.kind === "drop") {
-      this.offer(button("Drop out", { id: "drop", class: "primary", onclick: () => this.send({ kind: "drop" }) }, "Enter"));
+      this.offer(
+        button("Drop out", { id: "drop", class: "primary", onclick: () => this.send({ kind: "drop" }) }, "Enter"),
+      );
     } else {
       const draw = (_, count) => {
         const onclick = () => this.send({ kind: "draw", count });
-        return button(`Draw ${count}`, { id: `draw-${count}`, class: count === prompt.most && "primary", onclick }, `${count}`);
+        return button(
+          `Draw ${count}`,
+          { id: `draw-${count}`, class: count === prompt.most && "primary", onclick },
+          `${count}`,
+        );
       };
       this.offer(...Array.from({ length: prompt.most + 1 }, draw));
     }
@@ -104,20 +129,26 @@ export class Table1234 extends Table {
   pick(slot) {
     const card = this.hand.cards[slot];
     this.picked = this.hand.cards.filter((each) => this.picked.includes(each) !== (each === card));
-    this.say(this.state.prompt.text);
     this.offerPlays();
   }
 
   /** A button for each way in which the picked cards may be played. If there is none, the server will say why. */
   offerPlays() {
     const cards = this.picked;
-    this.hand.lift(cards.map((card) => this.hand.cards.indexOf(card)));
-    const ways = this.state.prompt.plays.filter((play) => String(play.cards) === String(cards));
+    const { plays, values, text } = this.state.prompt;
+    const slots = cards.map((card) => this.hand.cards.indexOf(card));
+    const total = slots.reduce((sum, slot) => sum + values[slot], 0);
+    this.hand.lift(slots);
+    const ways = plays.filter((play) => String(play.cards) === String(cards));
     const play = (way) => () => this.send({ kind: "play", cards, way });
     if (ways.length > 1) {
       this.say("These cards can raise or pass. Which?");
-      this.offer(...ways.map(({ way, label }) => button(label, { id: way, onclick: play(way) }, way === "raise" ? "U" : "P")));
+      this.offer(
+        ...ways.map(({ way, label }) => button(label, { id: way, onclick: play(way) }, way === "raise" ? "U" : "P")),
+      );
     } else {
+      const sum = `That makes ${total}${ways.length ? "" : `, and a raise needs ${this.state.table.needed}`}.`;
+      this.say(ways[0]?.way === "pass" ? "That is a pass play." : cards.length ? sum : text);
       const properties = { id: "play", class: ways.length ? "primary" : "primary doubtful", disabled: !cards.length };
       this.offer(button(ways[0]?.label ?? "Play", { ...properties, onclick: play(ways[0]?.way) }, "Enter"));
     }

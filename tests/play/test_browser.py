@@ -1,0 +1,207 @@
+"""The page in a real Chromium, against `baraha serve`."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from baraha.arena.replay_file import read_replay
+from play.chromium import find_chromium
+
+PATIENCE = 90_000  # ms; generous, since the machine may be busy
+DESKTOP = {"viewport": {"width": 1100, "height": 700}}
+PHONE = {"viewport": {"width": 360, "height": 700}, "has_touch": True, "is_mobile": True, "reduced_motion": "reduce"}
+expect.set_options(timeout=PATIENCE)
+
+
+@pytest.fixture(scope="module")
+def address():
+    # At this seed the person opens in 1234, so the first position does not depend on the bots.
+    command = [sys.executable, "-m", "baraha_app", "serve", "--port", "0", "--seed", "6"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())[0]
+        finally:
+            server.terminate()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        path = find_chromium(playwright)
+        assert path, "there is no Chromium; run `python tests/play/chromium.py` to install one"
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
+
+
+@pytest.fixture
+def visit(browser, address):
+    """Opens the lobby. Afterwards, no page may have logged an error or asked another host for anything."""
+    contexts, faults = [], []
+
+    def visit(device):
+        contexts.append(context := browser.new_context(**device))
+        context.set_default_timeout(PATIENCE)
+        context.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        context.on("weberror", lambda fault: faults.append(fault.error))
+        context.on("request", lambda request: request.url.startswith(address) or faults.append(request.url))
+        page = context.new_page()
+        page.goto(address)
+        return page
+
+    yield visit
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+def sit_down(page, game, **choices):
+    page.click(f"label[data-game='{game}']")
+    for name, value in choices.items():
+        page.select_option(f"[name={name}]", value)
+    page.click("#start")
+
+
+def next_phase(page):
+    """Wait until it is the person's turn, skipping the pauses, and say what is asked."""
+    asked = """() => {
+        document.querySelector("#skip")?.click();
+        const { phase } = document.querySelector("#room").dataset;
+        return phase !== "busy" && phase;
+    }"""
+    return page.wait_for_function(asked, polling=50).json_value()
+
+
+def cards(page):
+    return page.eval_on_selector_all("#hand button", "buttons => buttons.map((button) => button.dataset.card)")
+
+
+def saved_replay(page):
+    with page.expect_download() as download:
+        page.click("#save")
+    return read_replay(download.value.path())
+
+
+def side_of_next_seat(page):
+    """Positive if the seat after the person's is on their right."""
+    mine = int(page.get_attribute(".seat.mine", "data-seat"))
+    following = page.locator(f".seat[data-seat='{(mine + 1) % page.locator('.seat').count()}']")
+    return following.bounding_box()["x"] - page.locator(".seat.mine").bounding_box()["x"]
+
+
+def test_a_whole_hand_of_1234_by_mouse(visit):
+    page = visit(DESKTOP)
+    sit_down(page, "1234")
+    assert next_phase(page) == "play" and side_of_next_seat(page) > 0
+    for card in page.locator("#hand button").all():
+        card.click()
+    page.click("#play")
+    expect(page.locator("#message")).to_contain_text(re.compile(r"\+ .* is \d+; the count is \d+, so you need"))
+    while (phase := next_phase(page)) != "over":
+        if phase == "play":
+            page.click("#hint")
+            page.click("#hints button")
+        page.click("#actions :is(.primary, #raise)")
+    replay = saved_replay(page)
+    winner = replay.names[replay.rewards.index(max(replay.rewards))]
+    expect(page.locator("#headline")).to_contain_text(winner.replace("Human", "You"))
+    expect(page.locator("#log")).to_contain_text("Champion 1 raises")
+    page.click("#next")
+    expect(page.locator("#deal-number")).to_have_text("hand 2")
+
+
+def test_a_whole_timed_round_of_123pass_by_keyboard_alone(visit):
+    page = visit(DESKTOP)
+    page.wait_for_selector("#start")
+    for key in ["Tab", "ArrowRight", "Tab", "ArrowUp", "Tab", "g", "Tab", "Tab", "Enter"]:
+        page.keyboard.press(key)
+    assert next_phase(page) == "pass" and side_of_next_seat(page) < 0
+    expect(page.locator(".seat .name")).to_have_text(["You", "Greedy 1", "Greedy 2"])
+    page.keyboard.press("r")
+    expect(page.locator("#guide")).to_contain_text("four of a kind")
+    for key in ["Escape", "w", "1"]:
+        page.keyboard.press(key)
+    expect(page.locator("#hand [data-card=unseen]")).to_have_count(1)
+    assert next_phase(page) == "pass"
+    page.keyboard.press("w")
+    waiting = """() => {
+        const { cue, phase } = document.querySelector("#room").dataset;
+        return cue || (phase === "pass" && phase);
+    }"""
+    while page.wait_for_function(waiting).json_value() == "pass":
+        page.keyboard.press("4")
+    page.wait_for_timeout(200)
+    page.keyboard.press("Space")
+    assert next_phase(page) == "over"
+    expect(page.locator("#outcome li")).to_have_count(3)
+    expect(page.locator(".pile > *")).to_have_count(3)
+    reaction = float(re.search(r"You reacted in ([\d.]+) s", page.inner_text("#outcome"))[1])
+    assert saved_replay(page).measured.seconds >= reaction - 0.01
+
+
+def test_a_slap_with_no_pile_is_reported_as_a_false_start(visit):
+    page = visit(DESKTOP | {"reduced_motion": "reduce"})
+    page.clock.install()
+    sit_down(page, "123pass", players="13", opponents="Greedy")
+    next_phase(page)
+    page.clock.pause_at(page.evaluate("Date.now() / 1000") + 3600)  # The shout then lasts as long as the test needs.
+    page.keyboard.press("1")
+    expect(page.locator("#message")).to_contain_text("Slap if")
+    page.keyboard.press("Space")
+    page.click("#arena")
+    expect(page.locator("#message")).to_contain_text("False start")
+    page.clock.resume()
+    next_phase(page)
+    with page.expect_request("**/moves") as request:
+        page.keyboard.press("1")
+    assert request.value.post_data_json["move"]["false_starts"] == 2
+
+
+def test_an_untimed_round_by_touch_on_a_phone_with_reduced_motion(visit):
+    page = visit(PHONE)
+    sit_down(page, "123pass", players="3", opponents="Greedy", speed="untimed")
+    while (phase := next_phase(page)) != "over":
+        page.tap("#hand button >> nth=3" if phase == "pass" else "#slap")
+        assert page.evaluate("document.getAnimations().length") == 0
+    assert saved_replay(page).measured is None
+    page.tap("#show-record")
+    assert sorted(page.locator("#scores b").all_inner_texts()) == ["0", "0", "1"]
+
+
+def test_thirteen_seats_fit_a_phone_without_overlapping(visit):
+    page = visit(PHONE)
+    sit_down(page, "123pass", players="13")
+    next_phase(page)
+    parts = page.eval_on_selector_all(
+        ".avatar, .name, #room button",
+        "parts => parts.map((part) => [part.closest('.seat')?.dataset.seat, part.getBoundingClientRect().toJSON()])",
+    )
+    assert all(box["left"] >= 0 and box["right"] <= 360 and box["bottom"] <= 700 for _, box in parts)
+    for seat, one in parts:
+        for other_seat, other in parts:
+            apart = one["right"] <= other["left"] or one["bottom"] <= other["top"]
+            apart = apart or other["right"] <= one["left"] or other["bottom"] <= one["top"]
+            assert apart or seat == other_seat
+
+
+def test_a_reload_resumes_the_hand_and_another_tab_has_a_match_of_its_own(visit):
+    page = visit(DESKTOP | {"reduced_motion": "reduce"})
+    sit_down(page, "1234", opponents="Greedy")
+    next_phase(page)
+    page.keyboard.press("h")
+    page.click("#hints button")
+    page.click("#actions :is(.primary, #raise)")
+    assert next_phase(page) == "draw"
+    before = cards(page), page.inner_text("#log"), page.inner_text("#count")
+
+    with page.expect_popup() as popup:  # Like a duplicated tab, it starts with a copy of this one's storage.
+        page.evaluate("void open(location.href)")
+    sit_down(popup.value, "123pass", opponents="Greedy")
+    assert next_phase(popup.value) == "pass"
+
+    page.reload()
+    assert next_phase(page) == "draw"
+    assert (cards(page), page.inner_text("#log"), page.inner_text("#count")) == before
+    page.click("#leave")
+    expect(page.locator("#start")).to_be_visible()
