@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
-from baraha_training.curve import yardstick_of
+from baraha.bots.yardstick import first_yardstick
 from baraha_training.learning import Learning
 from baraha_training.training import Observer
 
@@ -30,7 +30,9 @@ class _Shown(Observer):
         minutes, seconds = divmod(round(progress.seconds * (1 - done) / done), 60)
         status = f"{progress.decisions / progress.seconds:,.0f} decisions/s, {minutes}:{seconds:02} left"
         if progress.curve:
-            status += f", {game.share.heading.lower()} {progress.curve[-1]['share']:.1%} against {yardstick_of(game)}"
+            status += (
+                f", {game.share.heading.lower()} {progress.curve[-1]['share']:.1%} against {first_yardstick(game)}"
+            )
         self._bar.update(self._task, completed=done, description=status)
         if self._bar.disable and time.monotonic() >= self._next_line:
             self.note(f"{done:4.0%}  {status}")

@@ -10,15 +10,10 @@ from baraha.arena.duplicate import play_duplicate
 from baraha.arena.scoring import deals_for
 from baraha.arena.statistics import estimate
 from baraha.bots.loading import make_bot
+from baraha.bots.yardstick import first_yardstick
 from baraha.engine.chance import derive_seed
-from baraha.engine.game import Game
 from baraha.engine.setup import Setup
 from baraha_training.network_bot import NetworkBot
-
-
-def yardstick_of(game: Game) -> str:
-    """The bot that a run is scored against as it goes: the game's first."""
-    return next(iter(game.yardsticks), "random")
 
 
 def score_policy(policy: nn.Module, setups: Sequence[Setup], hands: int, seed: int) -> dict[str, float]:
@@ -29,7 +24,7 @@ def score_policy(policy: nn.Module, setups: Sequence[Setup], hands: int, seed: i
     for players, setup in sizes.items():
         bots = [
             NetworkBot("learner", game, policy, seed),
-            make_bot(yardstick_of(game), setup, derive_seed(seed, "yardstick")),
+            make_bot(first_yardstick(game), setup, derive_seed(seed, "yardstick")),
         ]
         paid = play_duplicate(setup, bots, max(2, deals_for(hands // len(sizes), players)), seed)
         rewards.append(paid[:, :, 0].mean())
@@ -55,7 +50,7 @@ def draw_curve(curve: Sequence[dict[str, float]], setups: Sequence[Setup]) -> by
     axes.plot(decisions, share, marker="o", markersize=4, label="The learner, with its 95% interval")
     axes.fill_between(decisions, (share - margin).clip(0, 1), share + margin, alpha=0.2, linewidth=0)
     axes.axhline(float(np.mean(1 / np.array(sizes))), color="grey", linestyle="--", label="An even share")
-    title = f"{game.title} at {', '.join(map(str, sizes))} players: one seat against {yardstick_of(game)}"
+    title = f"{game.title} at {', '.join(map(str, sizes))} players: one seat against {first_yardstick(game)}"
     axes.set(title=title, xlabel="Decisions learned from", ylabel=game.share.heading, ylim=(0, None))
     axes.xaxis.set_major_formatter(EngFormatter())
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))

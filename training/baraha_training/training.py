@@ -9,10 +9,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from baraha.bots.yardstick import first_yardstick
 from baraha.errors import BarahaError
 from baraha.games import find_game
 from baraha_training import run_folder
-from baraha_training.curve import draw_curve, yardstick_of
+from baraha_training.curve import draw_curve
 from baraha_training.files import write_atomically
 from baraha_training.learning import Learning
 from baraha_training.recipe import BUDGETS, Recipe
@@ -45,7 +46,7 @@ class Outcome:
         if progress.curve:
             last = progress.curve[-1]
             share = f"{last['share']:.1%} +/- {last['share_margin']:.1%}"
-            lines.append(f"{game.share.heading} against {yardstick_of(game)}: {share}")
+            lines.append(f"{game.share.heading} against {first_yardstick(game)}: {share}")
         if self.signal:
             lines.append("Stopped early and saved; add --resume to go on.")
         return "\n".join([*lines, f"Bot: {self.folder / run_folder.BOT}"])
@@ -87,7 +88,9 @@ def _learn(learning: Learning, folder: Path, observer: Observer, received: list[
         while True:
             if learning.score_is_due:
                 for name, value in learning.score().items():
-                    log.add_scalar(f"against_{yardstick_of(learning.setups[0].game)}/{name}", value, progress.decisions)
+                    log.add_scalar(
+                        f"against_{first_yardstick(learning.setups[0].game)}/{name}", value, progress.decisions
+                    )
             observer.updated(learning)
             finished = learning.share_done >= 1 or bool(received)
             if finished or time.monotonic() - saved_at > SECONDS_BETWEEN_SAVES:

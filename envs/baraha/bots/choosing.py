@@ -29,7 +29,7 @@ def first_unsound(probabilities: np.ndarray, masks: np.ndarray) -> int:
             chance = probabilities[row, action]
             sound = (chance >= 0) & (chance <= 2 * (masks[row, action] != 0))
             faults += not sound
-            total += np.int32(chance * np.float32(1e6)) if sound else 0
+            total += int(chance * np.float32(1e6)) if sound else 0
         if faults or abs(total - 1_000_000) > 10_000:
             return row
     return ALL_SOUND

@@ -1,28 +1,39 @@
 """From a spec to a bot."""
 
 import os
+import re
 import warnings
 from pathlib import Path
 from typing import Any
 
 from baraha.bots.bot import Bot
+from baraha.bots.search import DEFAULT_BUDGET, SearchBot
 from baraha.bots.user_bot import UserBot, UserBotWithMemory
 from baraha.bots.yardstick import YardstickBot, yardsticks_of
 from baraha.engine.checks import import_object, names_an_object, seed_or_random, true_or_false
 from baraha.engine.game import Game
 from baraha.engine.setup import Setup
 from baraha.errors import BarahaError, WrongTypeError
+from baraha_checkpoints import shipped_bots
+
+SEARCH = "search"
 
 
 def bot_names(game: Game) -> list[str]:
-    return list(yardsticks_of(game))
+    return [*yardsticks_of(game), *([SEARCH] if game.imagine else []), *shipped_bots(game.id)]
+
+
+def bot_file_of(spec: str, game: Game) -> Path | None:
+    """The file that a bot plays from, if it has one."""
+    path = shipped_bots(game.id).get(spec.strip().lower(), Path(os.path.expanduser(spec)))  # noqa: PTH111
+    return path if spec.strip().lower() not in (*yardsticks_of(game), SEARCH) and os.path.isfile(path) else None  # noqa: PTH113
 
 
 def make_bot(spec: Any, setup: Setup, seed: int | None = None, deterministic: bool = False) -> Bot:
     """A bot for this table from a name, a path, or an object with `act`."""
     seed, deterministic = seed_or_random(seed), true_or_false("deterministic", deterministic)
-    if isinstance(spec, str) and (name := spec.strip().lower()) in bot_names(setup.game):
-        return _named_bot(name, setup, seed, deterministic)
+    if isinstance(spec, str) and _is_named(spec, setup.game):
+        return _named_bot(spec.strip().lower(), setup, seed, deterministic)
     if isinstance(spec, str | os.PathLike):
         return _file_bot(os.fspath(spec), _bot_path(spec, setup.game), setup, seed, deterministic)
     return _object_bot(type(spec).__name__, spec, setup.game)
@@ -30,7 +41,7 @@ def make_bot(spec: Any, setup: Setup, seed: int | None = None, deterministic: bo
 
 def make_typed_bot(spec: str, setup: Setup, seed: int | None = None) -> Bot:
     """`make_bot` for a spec from a command line, which may also be `module:attribute` and so runs that module."""
-    if not names_an_object(spec) or spec.lower().endswith(".onnx") or spec.partition(":")[0] in bot_names(setup.game):
+    if not names_an_object(spec) or spec.lower().endswith(".onnx") or _is_named(spec, setup.game):
         return make_bot(spec, setup, seed)
     found = import_object(spec)
     try:
@@ -40,7 +51,19 @@ def make_typed_bot(spec: str, setup: Setup, seed: int | None = None) -> Bot:
     return _object_bot(spec, found, setup.game)
 
 
+def _is_named(spec: str, game: Game) -> bool:
+    name = spec.strip().lower()
+    return (SEARCH if name.startswith(f"{SEARCH}:") else name) in bot_names(game)
+
+
 def _named_bot(name: str, setup: Setup, seed: int, deterministic: bool) -> Bot:
+    if name in shipped_bots(setup.game.id):
+        return _file_bot(name, shipped_bots(setup.game.id)[name], setup, seed, deterministic)
+    if name not in yardsticks_of(setup.game):
+        budget = name.partition(":")[2] if name != SEARCH else str(DEFAULT_BUDGET)
+        if not re.fullmatch("[0-9]{1,20}", budget):
+            raise BarahaError(f"the budget of search must be a number of play-outs, as in search:1000, not {budget!r}")
+        return SearchBot(name, setup, seed, int(budget))
     objection = yardsticks_of(setup.game)[name].objection
     if objection and (reason := objection(setup.options)):
         raise BarahaError(f"bot {name!r} cannot play here: {reason}")

@@ -1,7 +1,8 @@
 """A bot seated at many tables."""
 
 import copy
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -19,6 +20,11 @@ class PlayerFaultError(BarahaError):
     def __init__(self, message: str, rows: tuple[int, ...] = ()) -> None:
         super().__init__(message)
         self.rows = rows
+
+
+class Mover(Protocol):
+    def move(self, tables: Tables) -> int:
+        """Make the decisions that wait on this mover, and return how many there were."""
 
 
 class Player:
@@ -85,9 +91,9 @@ class Player:
         return self._copies[row, seat]
 
 
-def play_out(tables: Tables, players: list[Player]) -> int:
+def play_out(tables: Tables, players: Sequence[Mover]) -> int:
     """Let the players move until no table waits on any of them, and return the number of decisions."""
-    if len(players) == 1 and type(players[0].bot) is YardstickBot:
+    if len(players) == 1 and isinstance(players[0], Player) and type(players[0].bot) is YardstickBot:
         return players[0].move(tables)
     total = 0
     while made := sum(player.move(tables) for player in players):

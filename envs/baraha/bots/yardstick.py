@@ -22,6 +22,11 @@ def yardsticks_of(game: Game) -> dict[str, Yardstick]:
     return {"random": Yardstick("Uniform over the legal actions", _every_action), **game.yardsticks}
 
 
+def first_yardstick(game: Game) -> str:
+    """The game's main fixed bot: search plays hands out with it, and training scores against it."""
+    return next(iter(game.yardsticks), "random")
+
+
 class YardstickBot(PolicyBot):
     def _probabilities(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         probabilities = np.zeros(masks.shape, np.float32)

@@ -143,6 +143,8 @@ class Game:
     table_shares: tuple[Share, ...] = field(default=(), compare=False)
     options: type[Options] = Options
     yardsticks: Mapping[str, Yardstick] = field(default_factory=dict, compare=False)
+    # A rule that fills an opened table at random, so that seat 0 is to move with this observation. For `search`.
+    imagine: Callable[[Table, np.ndarray], None] | None = None
     # Another hand that a seat cannot tell from this one, made with `Hand.replayed`. Without it, `redealt` is refused.
     redeal: "Callable[[Hand, int, np.random.Generator], Hand] | None" = field(default=None, compare=False)
     # The table as uint8 [height, width, 3], one shape throughout. Without it, "rgb_array" shows the table's words.

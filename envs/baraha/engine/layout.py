@@ -59,7 +59,7 @@ class Layout:
                     self._place(repeated, np.add.outer(row_starts, part.row.positions[name]))
             self.size += part.size
         # Where each part starts, in a form that compiled code reads as constants.
-        self.at: Any = namedtuple("Starts", starts)(**starts)  # type: ignore[misc]
+        self.at: Any = namedtuple("Starts", starts)(**starts)
         self.high = np.zeros(self.size, np.int8)
         for name, field in self.fields.items():
             self.high[self.positions[name]] = field.high
@@ -69,7 +69,7 @@ class Layout:
         values = np.asarray(values)
         if values.shape[-1:] != (self.size,):
             raise BarahaError(f"expected an array whose last axis has {self.size} values, not shape {values.shape}")
-        return {name: values[..., positions] for name, positions in self.positions.items()}
+        return {name: np.array(values[..., positions]) for name, positions in self.positions.items()}
 
     def _place(self, field: Field, offsets: np.ndarray) -> None:
         self.fields[field.name] = field

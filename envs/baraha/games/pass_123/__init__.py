@@ -7,6 +7,7 @@ import numpy as np
 from baraha.engine.game import Game, Rules, Share
 from baraha.engine.table import Table
 from baraha.games.pass_123 import observation, rules
+from baraha.games.pass_123.imagine import imagine
 from baraha.games.pass_123.options import PassOptions
 from baraha.games.pass_123.redeal import redeal
 from baraha.games.pass_123.table import MAX_PLAYERS, NUM_ACTIONS, TABLE
@@ -19,7 +20,7 @@ def _not_safe(rewards: np.ndarray) -> np.ndarray:
 
 
 def _nobody_safe(rewards: np.ndarray) -> np.ndarray:
-    return (rewards < 0).all(axis=1)
+    return rewards.max(axis=1) < 0
 
 
 def _picture(table: Table, faces: Sequence[int]) -> np.ndarray:
@@ -45,6 +46,7 @@ GAME = Game(
     table_shares=(Share("limit_share", "Reached the pass limit", _nobody_safe),),
     options=PassOptions,
     yardsticks=YARDSTICKS,
+    imagine=imagine,
     redeal=redeal,
     picture=_picture,
 )

@@ -7,6 +7,7 @@ import numpy as np
 from baraha.engine.game import Game, Rules, Share
 from baraha.engine.table import Table
 from baraha.games.thai_1234 import observation, rules
+from baraha.games.thai_1234.imagine import imagine
 from baraha.games.thai_1234.plays import NUM_ACTIONS
 from baraha.games.thai_1234.redeal import redeal
 from baraha.games.thai_1234.table import MAX_PLAYERS, TABLE
@@ -40,6 +41,7 @@ GAME = Game(
     words=Words1234(),
     share=Share("win_share", "Wins", _win_share),
     yardsticks=YARDSTICKS,
+    imagine=imagine,
     redeal=redeal,
     picture=_picture,
 )

@@ -1,6 +1,7 @@
 """What may be played in 1234, stated plainly, and the action numbers."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from baraha.engine.compiling import rule
 
@@ -16,13 +17,16 @@ FIRST_RAISE, FIRST_PASS, DROP, FIRST_DRAW, WAIT = 0, 31, 62, 63, 67
 NUM_ACTIONS = 68
 
 
-def is_raise(total: int, count: int) -> bool:
+def is_raise(total: Any, count: Any) -> Any:
     """Whether cards whose values add up to `total` raise the count. Works on arrays too."""
     return (total > count) & (total <= count + HIGHEST_RISE)
 
 
 def passes_by_rank(ranks: Sequence[int]) -> bool:
-    """Whether cards of these ranks, ascending, are a pass play whatever their suits."""
+    """Whether cards of these ranks, ascending, are a pass play whatever their suits.
+
+    `lookup` asks this once for each pattern of aces, numbers and pictures, so it may tell only those three apart.
+    """
     match ranks:
         case [only]:
             return only == ACE

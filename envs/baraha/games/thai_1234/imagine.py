@@ -1,0 +1,58 @@
+"""A table that fits one observation, for search: the cards that the seat cannot see are dealt at random."""
+
+import numpy as np
+
+from baraha.engine.bits import has_bit
+from baraha.engine.compiling import rule
+from baraha.engine.table import Table, draw_card, stock_size
+from baraha.games.thai_1234.lookup import legal_plays
+from baraha.games.thai_1234.observation import OBSERVATION, rank_in_slot
+from baraha.games.thai_1234.plays import HAND_LIMIT
+from baraha.games.thai_1234.table import SEAT
+
+_AT, _SEAT_AT, _ROW = OBSERVATION.at, SEAT.at, SEAT.size
+# A seat that dropped had no play. Such hands are rare at low counts, and the last try is kept whatever it holds.
+_TRIES_FOR_A_DROP = 8
+
+
+@rule
+def imagine(table: Table, observation: np.ndarray) -> None:
+    table.hands[0] = _own_hand(observation)
+    table.face_up = table.still_in = table.winners = 0
+    table.drawn = table.deck_size
+    for card in range(52):
+        table.face_up |= observation[_AT.face_up + card] << card
+        if not has_bit(table.face_up | table.hands[0], card):
+            table.drawn -= 1
+            table.deck[table.drawn] = card
+    for seat in range(table.players):
+        for position in range(_ROW):
+            table.seats[seat, position] = observation[_AT.seats + _ROW * seat + position]
+        table.still_in |= table.seats[seat, _SEAT_AT.still_in] << seat
+        if seat > 0:
+            _deal_hidden_hand(table, seat)
+    table.count = observation[_AT.count]
+    table.drawing = observation[_AT.phase + 1]
+
+
+@rule
+def _own_hand(observation: np.ndarray) -> int:
+    hand = 0
+    for slot in range(HAND_LIMIT):
+        rank = rank_in_slot(observation, slot)
+        for suit in range(4):
+            if 1 <= rank <= 13 and observation[_AT.hand_suit + 4 * slot + suit]:
+                hand |= 1 << 4 * (rank - 1) + suit
+                break
+    return hand
+
+
+@rule
+def _deal_hidden_hand(table: Table, seat: int) -> None:
+    known, drawn = table.seats[seat], table.drawn
+    for _ in range(_TRIES_FOR_A_DROP):
+        table.drawn, table.hands[seat] = drawn, 0
+        for _ in range(min(known[_SEAT_AT.hand_size], stock_size(table))):
+            table.hands[seat] |= 1 << draw_card(table)
+        if known[_SEAT_AT.still_in] or not legal_plays(table.hands[seat], known[_SEAT_AT.last_faced]):
+            return
