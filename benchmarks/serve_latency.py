@@ -52,6 +52,7 @@ class Client:
 
 
 def any_move(prompt: dict[str, Any], chance: random.Random) -> dict[str, Any]:
+    """A legal move, from the prompt alone."""
     match prompt["kind"]:
         case "play":
             play = chance.choice(prompt["plays"])
@@ -59,9 +60,9 @@ def any_move(prompt: dict[str, Any], chance: random.Random) -> dict[str, Any]:
         case "draw":
             return {"kind": "draw", "count": prompt["most"]}
         case "pass":
-            return {"kind": "pass", "slot": chance.randrange(4), "watch": chance.random() < 0.5}
+            return {"kind": "pass", "slot": chance.randrange(4), "watch": chance.random() < 0.3}
         case "slap":
-            return {"kind": "slap", "seconds": 0.4}
+            return {"kind": "slap", "seconds": chance.uniform(0.15, 1)}
     return {"kind": prompt["kind"]}
 
 
@@ -70,7 +71,7 @@ def measure(port: int, game: str, pause: float, asked: argparse.Namespace) -> li
     all_seated = threading.Barrier(asked.matches, timeout=TIMEOUT)
 
     def play(number: int) -> list[float]:
-        client, chance, times = Client(port), random.Random(number), []
+        client, chance, times = Client(port), random.Random(number), list[float]()
         state = client.call("POST", "", {"game": game, "bots": ["champion"]})
         client.connection.close()  # It might go stale while the others sit down.
         all_seated.wait()

@@ -2,10 +2,15 @@
 
 import itertools
 import random
+import runpy
+from pathlib import Path
 
 from baraha.games import find_game
 from baraha_app.hosts import host_for
 from baraha_app.hosts.host import Request
+
+BENCHMARK = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "serve_latency.py"))
+any_move = BENCHMARK["any_move"]
 
 
 def seated(game, players=4, seed=0, bots=("greedy",), **request):
@@ -13,21 +18,6 @@ def seated(game, players=4, seed=0, bots=("greedy",), **request):
     host = host_for(find_game(game))(Request(players, bots, seed=seed, **request))
     host.deal()
     return host
-
-
-def any_move(prompt, chance):
-    """A legal move, as JSON, from the prompt alone."""
-    match prompt["kind"]:
-        case "play":
-            play = chance.choice(prompt["plays"])
-            return {"kind": "play", "cards": play["cards"], "way": play["way"]}
-        case "draw":
-            return {"kind": "draw", "count": prompt["most"]}
-        case "pass":
-            return {"kind": "pass", "slot": chance.randrange(4), "watch": chance.random() < 0.3}
-        case "slap":
-            return {"kind": "slap", "seconds": chance.uniform(0.15, 1)}
-    return {"kind": prompt["kind"]}
 
 
 def make(host, **move):

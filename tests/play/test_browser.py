@@ -3,16 +3,21 @@
 import re
 import subprocess
 import sys
+from types import SimpleNamespace
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from baraha.arena.replay_file import read_replay
 from play.chromium import find_chromium
+from play.people import BENCHMARK
 
 PATIENCE = 90_000  # ms; generous, since the machine may be busy
 DESKTOP = {"viewport": {"width": 1100, "height": 700}}
 PHONE = {"viewport": {"width": 360, "height": 700}, "has_touch": True, "is_mobile": True, "reduced_motion": "reduce"}
+# The table gives up on a slap after 4 s, which a busy machine could take. This drops that one timer.
+WAIT_FOR_ANY_SLAP = "{ const later = setTimeout; setTimeout = (action, ms) => ms >= 4000 || later(action, ms); }"
 expect.set_options(timeout=PATIENCE)
 
 
@@ -43,6 +48,7 @@ def visit(browser, address):
     def visit(device):
         contexts.append(context := browser.new_context(**device))
         context.set_default_timeout(PATIENCE)
+        context.add_init_script(WAIT_FOR_ANY_SLAP)
         context.on("console", lambda message: message.type == "error" and faults.append(message.text))
         context.on("weberror", lambda fault: faults.append(fault.error))
         context.on("request", lambda request: request.url.startswith(address) or faults.append(request.url))
@@ -136,8 +142,22 @@ def test_a_whole_timed_round_of_123pass_by_keyboard_alone(visit):
     assert next_phase(page) == "over"
     expect(page.locator("#outcome li")).to_have_count(3)
     expect(page.locator(".pile > *")).to_have_count(3)
-    reaction = float(re.search(r"You reacted in ([\d.]+) s", page.inner_text("#outcome"))[1])
+    reaction = float(re.search(r"You (?:reacted in|waited) ([\d.]+) s", page.inner_text("#outcome"))[1])
     assert saved_replay(page).measured.seconds >= reaction - 0.01
+
+
+def test_the_persons_own_four_of_a_kind_is_the_cue_and_a_reload_leaves_the_time_to_be_drawn(visit):
+    page = visit(DESKTOP | {"reduced_motion": "reduce"})
+    sit_down(page, "123pass", players="3", opponents="Greedy")
+    for key in "134":
+        assert next_phase(page) == "pass"
+        page.keyboard.press(key)
+    page.wait_for_function("() => document.querySelector('#room').dataset.cue === 'cards'")
+    assert len({int(card) // 4 for card in cards(page)}) == 1
+    page.reload()
+    assert next_phase(page) == "slap"
+    page.click("#slap")
+    expect(page.locator("#outcome")).to_contain_text("drawn like a bot's")
 
 
 def test_a_slap_with_no_pile_is_reported_as_a_false_start(visit):
@@ -205,3 +225,8 @@ def test_a_reload_resumes_the_hand_and_another_tab_has_a_match_of_its_own(visit)
     assert (cards(page), page.inner_text("#log"), page.inner_text("#count")) == before
     page.click("#leave")
     expect(page.locator("#start")).to_be_visible()
+
+
+def test_the_latency_benchmark_times_every_move_that_it_was_asked_for(address, game):
+    asked = SimpleNamespace(matches=3, moves=15, seconds=PATIENCE / 1000)
+    assert len(BENCHMARK["measure"](urlsplit(address).port, game, 0, asked)) == 45

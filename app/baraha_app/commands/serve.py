@@ -14,7 +14,7 @@ def serve(
         str, typer.Option(metavar="ADDRESS", help="Where to listen. 0.0.0.0 opens the table to your network.")
     ] = "127.0.0.1",
     bots: Bots = None,
-    seed: Annotated[int | None, typer.Option(metavar="S", help="Give every match the same luck.")] = None,
+    seed: Annotated[int | None, typer.Option(metavar="S", help="Deal every match the same cards.")] = None,
 ) -> None:
     """Play against bots in the browser.
 

@@ -1,19 +1,19 @@
 """The bots that a person chose: loading them, and naming them for the table."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from baraha.arena.replay import LONGEST_NAME
 from baraha.bots.bot import Bot
-from baraha.bots.loading import make_typed_bot
 from baraha.engine.chance import derive_seed
 from baraha.engine.setup import Setup
 from baraha.errors import BarahaError
 from baraha_app.hosts.phrases import YOU, counted
 
 CHAMPION = "champion"
+Loader = Callable[[str, Setup, int], Bot]  # from a spec, a table and a seed
 
 
 class Entrant(NamedTuple):
@@ -21,14 +21,14 @@ class Entrant(NamedTuple):
     bot: Bot | None  # None for the person
 
 
-def entrants(setup: Setup, specs: Sequence[str], seed: int) -> list[Entrant]:
+def entrants(setup: Setup, specs: Sequence[str], seed: int, load: Loader) -> list[Entrant]:
     """The person, and then the bots. The last spec fills the seats left over."""
     seats = setup.players - 1
     if len(specs) > seats:
         raise BarahaError(f"a table of {setup.players} has room for {counted(seats, 'bot')}, not {len(specs)}")
     specs = [*specs, *[specs[-1] if specs else CHAMPION] * (seats - len(specs))]
     distinct = enumerate(dict.fromkeys(specs))
-    bots = {spec: make_typed_bot(spec, setup, derive_seed(seed, "opponent", index)) for index, spec in distinct}
+    bots = {spec: load(spec, setup, derive_seed(seed, "opponent", index)) for index, spec in distinct}
     return [Entrant(YOU, None), *(Entrant(short_name(spec), bots[spec]) for spec in specs)]
 
 

@@ -54,10 +54,8 @@ class Review:
         for played in others:
             if played.text == describe(choice.action) and played.probability < best.probability:
                 self._differences[choice.seat] += 1
-                return (
-                    f"* {self._names[choice.seat]}: the champion would {best.text} ({best.probability:.0%}), "
-                    f"not {played.text} ({played.probability:.0%})"
-                )
+                odds = f"{best.probability:.0%} against {played.probability:.0%}"
+                return f"* {self._names[choice.seat]}: the champion would {best.text} ({odds})"
         return None
 
     def _tell(self, events: Sequence[Event]) -> list[str]:

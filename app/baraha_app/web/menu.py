@@ -4,6 +4,8 @@ import dataclasses
 import warnings
 from collections.abc import Sequence
 
+from baraha.bots.bot import Bot
+from baraha.bots.bot_file import FileBot
 from baraha.bots.loading import bot_names, make_typed_bot
 from baraha.engine.setup import Setup
 from baraha.errors import BarahaError
@@ -19,8 +21,17 @@ class Menu:
         for spec in own_bots:
             for name in self._games_played_by(spec):
                 specs[name].append(spec)
+        self._files: dict[tuple[str, str, int], Bot] = {}
         # For each game, the spec behind each name on the page.
         self._bots = {name: _by_name(list(dict.fromkeys(offered))) for name, offered in specs.items()}
+
+    def load(self, spec: str, setup: Setup, seed: int) -> Bot:
+        """A bot for a match. Matches share a bot file, whose network is slow to open and keeps no state."""
+        key = (spec, setup.game.id, setup.players)
+        bot = self._files.get(key) or make_typed_bot(spec, setup, seed)
+        if isinstance(bot, FileBot):
+            self._files[key] = bot
+        return bot
 
     def view(self) -> list[View]:
         return [

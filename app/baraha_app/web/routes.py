@@ -17,12 +17,11 @@ from baraha.engine.table import MAX_SEATS
 from baraha.errors import BarahaError
 from baraha_app.hosts.host import Host, Request, View
 from baraha_app.web.guard import Guard
-from baraha_app.web.live import LiveMatches
+from baraha_app.web.live import LiveMatch, LiveMatches
 from baraha_app.web.menu import Menu
 
 STATIC = Path(__file__).with_name("static")
-# Enough that one slow bot holds nobody else up. More would only fight over the interpreter.
-WORKERS = 3
+WORKERS = 4  # threads for the matches that have a slow bot
 
 
 class Body(BaseModel):
@@ -54,28 +53,33 @@ def make_app(
     for fault in (BarahaError, HTTPException, RequestValidationError, ValidationError):
         app.add_exception_handler(fault, _explain)
 
-    async def answer(work: Callable[[], View]) -> Response:
-        return JSONResponse(await anyio.to_thread.run_sync(work, limiter=workers))
+    async def run(match: LiveMatch, work: Callable[[LiveMatch], View]) -> View:
+        # Handing quick work to a thread would cost more than the work.
+        return await anyio.to_thread.run_sync(work, match, limiter=workers) if match.host.may_be_slow else work(match)
+
+    async def change(match: LiveMatch, turn: int, make: Callable[[Host], list[View]]) -> Response:
+        return JSONResponse(await run(match, lambda match: match.change(turn, make)))
 
     @app.post("/api/matches/{match_id}/moves")
     async def move(match_id: str, body: TurnWithMove) -> Response:
         match = live.find(match_id)
         made = match.host.moves.validate_python(body.move)
-        return await answer(lambda: match.change(body.turn, lambda host: host.act(made)))
+        return await change(match, body.turn, lambda host: host.act(made))
 
     @app.post("/api/matches/{match_id}/deals")
     async def deal(match_id: str, body: Turn) -> Response:
-        return await answer(lambda: live.find(match_id).change(body.turn, lambda host: host.deal()))
+        return await change(live.find(match_id), body.turn, lambda host: host.deal())
 
     @app.post("/api/matches")
     async def open_match(body: NewMatch) -> Response:
         host = menu.host(body.game)
-        request = Request(body.players, menu.specs(body.game, body.bots), body.speed, seed=seed)
-        return await answer(lambda: live.open(lambda: host(request)).change(0, lambda host: host.deal()))
+        request = Request(body.players, menu.specs(body.game, body.bots), body.speed, seed=seed, load=menu.load)
+        match = await anyio.to_thread.run_sync(live.open, lambda: host(request))
+        return await change(match, 0, lambda host: host.deal())
 
     @app.get("/api/matches/{match_id}")
     async def resume(match_id: str) -> Response:
-        return await answer(live.find(match_id).view)
+        return JSONResponse(await run(live.find(match_id), LiveMatch.view))
 
     @app.delete("/api/matches/{match_id}")
     async def leave(match_id: str) -> Response:
@@ -84,11 +88,11 @@ def make_app(
 
     @app.get("/api/matches/{match_id}/hint")
     async def hint(match_id: str) -> Response:
-        return await answer(lambda: live.find(match_id).read(lambda host: {"hints": host.hint()}))
+        return JSONResponse(await run(live.find(match_id), lambda match: match.read(_hints)))
 
     @app.get("/api/matches/{match_id}/replay")
     async def replay(match_id: str) -> Response:
-        file = await anyio.to_thread.run_sync(live.find(match_id).read, _replay_file, limiter=workers)
+        file = await run(live.find(match_id), lambda match: match.read(_replay_file))
         disposition = {"content-disposition": f'attachment; filename="{file["name"]}"'}
         return Response(file["text"], headers=disposition, media_type="application/json")
 
@@ -99,6 +103,10 @@ def make_app(
     mimetypes.add_type("text/javascript", ".js")  # Windows may say otherwise, and browsers then refuse modules.
     app.mount("/", StaticFiles(directory=STATIC, html=True))
     return app
+
+
+def _hints(host: Host) -> View:
+    return {"hints": host.hint()}
 
 
 def _replay_file(host: Host) -> View:

@@ -23,7 +23,7 @@ export class Seats {
 
   build(name, seat, count) {
     const mine = seat === this.you;
-    const hue = mine ? 42 : 150 + (230 * ((seat - this.you + count) % count)) / (count - 1);
+    const hue = mine ? 42 : 150 + (230 * (((seat - this.you + count) % count) - 0.5)) / (count - 1);
     const [, stem, number] = name.match(/^(.*?)( \d+)?$/); // A long name is cut short, but keeps its number.
     const extras = [html("span", { class: "score" }), html("span", { class: "dealer", title: "Dealer" }, "D")];
     return html(
