@@ -95,9 +95,10 @@ def load_checkpoint(source: Path) -> Checkpoint:
         raise BarahaError(f"there is no checkpoint at {path}")
     try:
         stored = torch.load(path, map_location="cpu", weights_only=True)
-        format_version = int(stored["version"])
+        if (format_version := int(stored["version"])) <= FORMAT_VERSION:
+            recipe, progress, state = dict(stored["recipe"]), Progress(**stored["progress"]), dict(stored["state"])
     except Exception as error:  # torch has many ways to say this.
         raise BarahaError(f"{path} is damaged, or is no checkpoint of `baraha train`") from error
     if format_version > FORMAT_VERSION:
         raise BarahaError(f"{path} has format {format_version}, and this Baraha reads up to {FORMAT_VERSION}; upgrade")
-    return Checkpoint(checked(Recipe, stored["recipe"], str(path)), Progress(**stored["progress"]), stored["state"])
+    return Checkpoint(checked(Recipe, recipe, str(path)), progress, state)
