@@ -59,6 +59,8 @@ class Learning:
         torch.manual_seed(derive_seed(self.recipe.seed, "torch", progress.updates))
         wall, cpu = time.perf_counter(), time.process_time()
         update = self.algorithm.update(progress.updates, self.share_done)
+        if not all(weights.isfinite().all() for weights in self.algorithm.policy.parameters()):
+            raise BarahaError("training has diverged: the weights are no longer finite; try a lower learning_rate")
         progress.seconds += time.perf_counter() - wall
         progress.cpu_seconds += time.process_time() - cpu
         progress.updates += 1
