@@ -33,7 +33,7 @@ TableSizes = Annotated[list[int], BeforeValidator(_table_sizes), Field(min_lengt
 
 
 class Recipe(Checked):
-    version: int = Field(FORMAT_VERSION, ge=1, le=FORMAT_VERSION)
+    version: int = Field(FORMAT_VERSION, ge=1)
     game: str
     algo: str = "ppo"
     players: TableSizes | None = None
@@ -48,6 +48,13 @@ class Recipe(Checked):
     curve_hands: int = Field(4000, ge=100, le=1_000_000)
     options: dict[str, Any] = Field(default_factory=dict)  # the game's
     settings: dict[str, Any] = Field(default_factory=dict)  # the algorithm's
+
+    @field_validator("version")
+    @classmethod
+    def _readable(cls, version: int) -> int:
+        if version > FORMAT_VERSION:
+            raise ValueError(f"this Baraha reads recipes up to version {FORMAT_VERSION}; upgrade")
+        return version
 
     @field_validator("options", "settings")
     @classmethod
