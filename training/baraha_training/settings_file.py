@@ -4,9 +4,9 @@ import codecs
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 
 from baraha.errors import BarahaError
 
@@ -18,6 +18,21 @@ class Checked(BaseModel):
     """Values from a user: unknown keys are refused."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _as_meant(cls, value: Any, info: ValidationInfo) -> Any:
+        kind = cls.model_fields[str(info.field_name)].annotation
+        if isinstance(value, bool) and _is_number(kind):
+            raise ValueError("give a number")
+        if isinstance(value, str) and get_origin(kind) is Literal:
+            return next((choice for choice in get_args(kind) if str(choice).lower() == value.lower()), value)
+        return value
+
+
+def _is_number(kind: Any) -> bool:
+    """Whether a type is `int` or `float`, perhaps bounded or optional."""
+    return kind in (int, float) or (bool not in get_args(kind) and any(map(_is_number, get_args(kind))))
 
 
 def read_toml(path: Path) -> dict[str, Any]:
