@@ -13,6 +13,7 @@ _NETWORKS: dict[str, type[Network]] = {"plays": PlaysNetwork, "slots": SlotsNetw
 
 def choose_network(name: str, game: Game) -> str:
     """Check a network's name. `auto` is the first whose fields the game's observation has."""
+    name = name.strip().lower()
     fitting = [each for each, network in _NETWORKS.items() if set(network.needs) <= set(game.observation.fields)]
     if one_of("network", name, ["auto", *_NETWORKS]) == "auto":
         return fitting[0]
