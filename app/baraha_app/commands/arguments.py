@@ -1,6 +1,7 @@
 """Arguments that several commands take."""
 
 import json
+import tomllib
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -18,7 +19,7 @@ GameOptions = Annotated[
 
 
 def read_assignments(flag: str, pairs: list[str] | None) -> dict[str, Any]:
-    """`NAME=VALUE` texts as a dict. A value is read as JSON in any letter case, or else kept as text."""
+    """`NAME=VALUE` texts as a dict. A value is read as JSON in any letter case, as a TOML table, or else as text."""
     from baraha.errors import BarahaError
 
     values = {}
@@ -37,10 +38,14 @@ def read_setup(game: str, players: int | None, options: list[str] | None) -> "Se
     return Setup(find_game(game), players, read_assignments("--option", options))
 
 
+def _read_table(text: str) -> Any:
+    return tomllib.loads(f"table = {text}")["table"]
+
+
 def _read_value(text: str) -> Any:
-    for read in (lambda: json.loads(text), lambda: json.loads(text.lower()), lambda: float(text)):
+    for read in (json.loads, lambda text: json.loads(text.lower()), _read_table if text[:1] == "{" else float):
         try:
-            return read()
+            return read(text)
         except (ValueError, RecursionError):
             pass
     return text
