@@ -74,7 +74,13 @@ def train(
 
 
 def export_checkpoint(source: Path, out: Path) -> None:
-    Learning.restored(run_folder.load_checkpoint(source), "cpu").export(out)
+    checkpoint = run_folder.load_checkpoint(source)
+    # Nobody plays, so the opponents are not loaded: their files may be gone.
+    settings = {name: value for name, value in checkpoint.recipe.settings.items() if name != "opponents"}
+    alone = replace(checkpoint, recipe=checkpoint.recipe.model_copy(update={"settings": settings}))
+    learning = Learning.restored(alone, "cpu")
+    learning.recipe = checkpoint.recipe
+    learning.export(out)
 
 
 def _learn(learning: Learning, folder: Path, observer: Observer, received: list[int]) -> None:
