@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from baraha.bots.yardstick import first_yardstick
+from baraha.engine.setup import Setup
 from baraha.errors import BarahaError
 from baraha.games import find_game
 from baraha_training import run_folder
@@ -128,13 +129,19 @@ def _amended(checkpoint: Checkpoint, asked: Recipe, folder: Path) -> Recipe:
         changes |= {name: getattr(asked, name) for name in BUDGETS}
     if find_game(given.pop("game")) != find_game(stored.game):
         raise BarahaError(f"{folder} holds a run of {stored.game}, not of {asked.game}")
-    for name, value in given.items():
-        old = getattr(stored, name)
-        pairs = [(key, value[key], old.get(key)) for key in value] if isinstance(value, dict) else [(name, value, old)]
-        for key, new_value, old_value in pairs:
-            if new_value != old_value:
-                raise BarahaError(f"the run in {folder} has {key} = {old_value}; it cannot resume with {new_value}")
+    # Options are compared as each table reads them, with their defaults filled in.
+    options = stored.options | given.pop("options", {})
+    pairs = [(given.pop("settings", {}), stored.settings), (given, dict(stored))]
+    pairs += [(vars(Setup(each.game, each.players, options).options), vars(each.options)) for each in stored.setups()]
+    for new, old in pairs[::-1]:
+        for key, value in new.items():
+            if not _alike(value, old.get(key)):
+                raise BarahaError(f"the run in {folder} has {key} = {old.get(key)}; it cannot resume with {value}")
     return stored.model_copy(update=changes)
+
+
+def _alike(new: object, old: object) -> bool:
+    return new.lower() == old.lower() if isinstance(new, str) and isinstance(old, str) else new == old
 
 
 @contextmanager
