@@ -42,7 +42,7 @@ class BotInfo:
             if version <= FORMAT_VERSION:
                 game, players, options, made = (json.loads(metadata[_PREFIX + f.name]) for f in dataclasses.fields(cls))
                 return cls(str(game), [int(size) for size in players], dict(options), dict(made))
-        except (KeyError, TypeError, ValueError) as error:
+        except (KeyError, TypeError, ValueError, OverflowError, RecursionError) as error:
             raise BarahaError(f"its metadata is damaged ({error!r})") from None
         raise BarahaError(f"its format is version {version}, and this Baraha reads up to {FORMAT_VERSION}; upgrade")
 
