@@ -1,14 +1,14 @@
 """`baraha arena`."""
 
 import json
-from typing import TYPE_CHECKING, Annotated, Any
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
 from baraha_app.commands.arguments import GameName, GameOptions, Players, Seed, read_setup
 
-if TYPE_CHECKING:
-    from baraha.engine.game import Game
+_JSON, _CSV, _HEAT_MAP = "arena.json", "arena.csv", "cross_play.png"
 
 
 def arena(
@@ -18,49 +18,53 @@ def arena(
     hands: Annotated[int, typer.Option(metavar="N", help="Counts every rotation; rounded up to whole deals.")] = 20_000,
     seed: Seed = 0,
     option: GameOptions = None,
+    crossed: Annotated[
+        bool, typer.Option("--cross-play", help="Seat each bot at a table of each bot, for --hands hands each.")
+    ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the results as JSON.")] = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help=f"Also write {_JSON}, {_CSV} and, for cross-play, {_HEAT_MAP}.")
+    ] = None,
 ) -> None:
     """Score bots against each other on fixed deals, with the seats rotated.
 
     Each bot takes one seat, and the last one named fills the seats left over.
     """
+    from baraha.arena.cross_play import cross_play
     from baraha.arena.scoring import deals_for, score
+    from baraha.arena.spreadsheet import arena_csv
     from baraha.bots.loading import make_typed_bot
     from baraha.engine.chance import derive_seed
+    from baraha_app.arena_tables import print_results
     from baraha_app.progress import progress_bar
 
     setup = read_setup(game, players, option)
-    total = deals_for(hands, setup.players) * setup.players
+    total = deals_for(hands, setup.players) * setup.players * (len(bots) ** 2 if crossed else 1)
     loaded = [make_typed_bot(spec, setup, derive_seed(seed, "arena", index)) for index, spec in enumerate(bots)]
+    folder = _folder_without_results(out.expanduser()) if out else None
     with progress_bar("Hands", total) as advance:
-        results = score(setup, loaded, hands, seed, advance)
+        results = (cross_play if crossed else score)(setup, loaded, hands, seed, advance)
+    text = json.dumps(results, indent=2)
     if as_json:
-        print(json.dumps(results, indent=2))
+        print(text)
     else:
-        _print_table(setup.game, results)
+        print_results(setup.game, results)
+    if folder:
+        (folder / _JSON).write_text(text + "\n", encoding="utf-8")
+        (folder / _CSV).write_text(arena_csv(setup.game, results), encoding="utf-8", errors="replace")
+    if folder and crossed:
+        from baraha.arena.heat_map import heat_map
+
+        (folder / _HEAT_MAP).write_bytes(heat_map(setup.game, results))
 
 
-def _print_table(game: "Game", results: dict[str, Any]) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
-    from rich.text import Text
+def _folder_without_results(folder: Path) -> Path:
+    from baraha.errors import BarahaError
 
-    figures = ("Seats", game.share.heading, "95% interval", "Reward", "95% interval")
-    columns = [Column(heading, justify="right", no_wrap=True) for heading in figures]
-    table = Table(Column("Bot", overflow="fold"), *columns, box=box.SIMPLE_HEAD, pad_edge=False)
-    for bot in results["bots"]:
-        table.add_row(
-            Text(bot["name"]),
-            str(bot["seats"]),
-            f"{bot[game.share.key]:.1%}",
-            "{:.1%} to {:.1%}".format(*bot["share_interval"]),
-            f"{bot['reward']:+.3f}",
-            "{:+.3f} to {:+.3f}".format(*bot["reward_interval"]),
-        )
-    players = results["players"]
-    print(f"{game.title}, {players} players, {results['hands']:,} hands, seed {results['seed']}")
-    Console().print(table)
-    print(f"Figures are per seat held; an even share is {1 / players:.1%}.")
-    for share in game.table_shares:
-        print(f"{share.heading}: {results[share.key]:.1%} of hands.")
+    if folder.is_file():
+        raise BarahaError(f"{folder} is a file; name a folder")
+    for name in (_JSON, _CSV, _HEAT_MAP):
+        if (folder / name).exists():
+            raise BarahaError(f"{folder / name} already exists; choose another folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder

@@ -38,14 +38,29 @@ def play_duplicate(
         numbers = np.arange(first, min(first + at_a_time, deals))
         tables = Tables([setup], [len(numbers) * players])
         tables.deal(table_keys(seed, numbers).repeat(players))
+        seated = [Player(bot, np.tile(seats, len(numbers))) for bot, seats in zip(bots, held, strict=True)]
         try:
-            play_out(tables, [Player(bot, np.tile(seats, len(numbers))) for bot, seats in zip(bots, held, strict=True)])
+            play_out(tables, seated)
         except PlayerFaultError as error:
-            deal, rotation = divmod(error.rows[0], players)
-            hand = f"seed {seed}, deal {first + deal}, rotation {rotation}"
-            raise BarahaError(f"{error} ({hand})") from error.__cause__
+            fault = _narrowed(error, tables, seated)
+            deal, rotation = divmod(fault.rows[0], players)
+            among = f"a batch of {len(set(fault.rows)):,} hands from " * (len(set(fault.rows)) > 1)
+            hand = f"seed {seed}, {among}deal {first + deal}, rotation {rotation}"
+            raise BarahaError(f"{fault} ({hand})") from fault.__cause__
         by_seat = tables.rewards().reshape(len(numbers), players, players)
         rewards[numbers] = np.take_along_axis(by_seat, seat_of[None], axis=2)
         if on_hands:
             on_hands(len(tables))
     return rewards
+
+
+def _narrowed(error: PlayerFaultError, tables: Tables, seated: Sequence[Player]) -> PlayerFaultError:
+    """When a bot fails on a whole batch, ask again table by table, to find one that it fails on."""
+    rows = sorted(set(error.rows))
+    try:
+        for row in rows if len(rows) > 1 else ():
+            for player in seated:
+                Player(player.bot, player.held * (np.arange(len(tables)) == row)).move(tables)
+    except PlayerFaultError as fault:
+        return fault
+    return error
