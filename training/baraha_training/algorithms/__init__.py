@@ -7,6 +7,8 @@ from baraha_training.algorithms.algorithm import Algorithm
 _ALGORITHMS = {
     "ppo": "baraha_training.algorithms.ppo:PPO",
     "sb3": "baraha_training.sb3.algorithm:MaskablePPOSelfPlay",
+    "mmd": "baraha_training.algorithms.mmd:MMD",
+    "dmc": "baraha_training.algorithms.dmc:DMC",
 }
 
 

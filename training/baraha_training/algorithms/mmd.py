@@ -1,0 +1,47 @@
+"""Magnetic mirror descent (Sokota et al. 2023), in self-play with a uniform magnet.
+
+Each update looks, in every position, for the policy that maximises equation 10 of the paper:
+
+    E[advantage] - temperature * KL(policy, magnet) - KL(policy, last policy) / step_size
+"""
+
+from pydantic import NonNegativeFloat, PositiveFloat
+from torch import Tensor
+
+from baraha_training.algorithms.self_play import SelfPlay, SelfPlaySettings
+from baraha_training.collection import Experience
+
+
+class MMDSettings(SelfPlaySettings):
+    # The paper's alpha, in units of reward. It goes in a straight line from the first to the second.
+    temperature: NonNegativeFloat = 0.015
+    final_temperature: NonNegativeFloat = 0.001
+    # The paper's eta.
+    step_size: PositiveFloat = 20.0
+    value_weight: NonNegativeFloat = 0.2
+
+
+class MMD(SelfPlay):
+    Settings = MMDSettings
+    settings: MMDSettings
+
+    def loss(self, batch: Experience, progress: float) -> tuple[Tensor, dict[str, Tensor]]:
+        settings = self.settings
+        logits, value = self.network(batch.observation, batch.mask)
+        policy, log_policy = logits.softmax(1), logits.log_softmax(1)
+
+        # Advantages keep their scale, so that a fixed point is the quantal response equilibrium at the temperature.
+        ratio = (log_policy.gather(1, batch.action[:, None])[:, 0] - batch.log_probability).exp()
+        gain = (ratio * (batch.target - batch.value)).mean()
+
+        # Both divergences are exact sums over the actions. Illegal ones have probability 0, and add nothing.
+        entropy = -(policy * log_policy).sum(1).mean()
+        from_magnet = batch.mask.sum(1).log().mean() - entropy
+        from_last = (policy * (log_policy - batch.probabilities.clamp(min=1e-30).log())).sum(1).mean()
+
+        temperature = settings.temperature + (settings.final_temperature - settings.temperature) * progress
+        objective = gain - temperature * from_magnet - from_last / settings.step_size
+        value_error = (value - batch.target).square().mean()
+
+        loss = -objective + settings.value_weight * value_error
+        return loss, {"entropy": entropy, "value_error": value_error, "divergence": from_last}
