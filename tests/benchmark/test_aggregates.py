@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+
+from baraha_training.benchmark.aggregates import interquartile_mean, mean_over_seeds, probability_of_improvement
+
+RUNS = st.lists(st.integers(0, 5), min_size=2, max_size=6).map(np.array)
+
+
+def test_the_interquartile_mean_is_that_of_the_middle_half_of_all_runs():
+    assert interquartile_mean([np.array([-100, 1, 2, 3]), np.array([4, 6, 7, 100])])["value"] == 3.75
+
+
+def test_the_bootstrap_draws_seeds_within_tasks_and_never_across_them():
+    assert interquartile_mean([np.zeros(4), np.ones(4)]) == {"value": 0.5, "interval": [0.5, 0.5]}
+
+
+def test_the_interval_agrees_with_scipys_bootstrap():
+    tasks = list(np.random.default_rng(1).normal([[0], [0.5], [1]], size=(3, 10)))
+
+    def middle(*samples, axis):
+        return stats.trim_mean(np.concatenate(samples, axis=axis), 0.25, axis=axis)
+
+    expected = stats.bootstrap(tasks, middle, method="percentile", random_state=0).confidence_interval
+    assert interquartile_mean(tasks)["interval"] == pytest.approx(expected, abs=0.03)
+
+
+@settings(max_examples=20, deadline=None, derandomize=True)
+@given(st.lists(st.tuples(RUNS, RUNS), min_size=1, max_size=3))
+def test_the_probability_of_improvement_is_the_mean_of_mann_and_whitneys_statistic(tasks):
+    expected = np.mean([stats.mannwhitneyu(x, y, method="asymptotic").statistic / (len(x) * len(y)) for x, y in tasks])
+    found = probability_of_improvement(*zip(*tasks, strict=True))
+    assert found["value"] == pytest.approx(expected)
+    assert 0 <= found["interval"][0] <= found["value"] + 1e-9 <= found["interval"][1] + 2e-9
+
+
+def test_one_seed_gives_no_interval():
+    one = [np.array([0.3])]
+    for figure in (mean_over_seeds([0.3]), interquartile_mean(one), probability_of_improvement(one, one)):
+        assert figure["interval"] is None

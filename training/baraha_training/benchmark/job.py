@@ -1,0 +1,77 @@
+"""One run of a benchmark. It needs no file and leaves none, so that it can be done on any machine."""
+
+import hashlib
+import json
+import re
+import tempfile
+import traceback
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from baraha.errors import BarahaError
+from baraha_training.learning import Learning
+from baraha_training.recipe import Recipe
+from baraha_training.run_folder import versions
+
+_warm: set[tuple[str, str]] = set()
+
+
+@dataclass(frozen=True)
+class Job:
+    algorithm: str  # These two are the suite's names, and may be any text.
+    task: str
+    seed: int
+    recipe: dict[str, Any] = field(hash=False)
+
+    @property
+    def key(self) -> str:
+        """A folder's name that follows all that decides the run, and nothing else."""
+        readable = re.sub(r"[^a-z0-9]+", "-", "{algo} {game} {players}p".format_map(self.recipe).lower())
+        return f"{readable[-60:].strip('-')}-seed{self.seed}-{digest(self.recipe)[:10]}"
+
+    def __str__(self) -> str:
+        return f"{self.algorithm} on {self.task}, seed {self.seed}"
+
+
+class Trained(NamedTuple):
+    record: dict[str, Any]
+    bot: bytes
+
+
+class Failed(NamedTuple):
+    error: str
+    details: str = ""
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()
+
+
+def run_job(values: dict[str, Any]) -> Trained | Failed:
+    try:
+        return _train(Recipe(**values, threads=1))
+    except (Exception, SystemExit) as error:  # An algorithm is anybody's code.
+        return Failed(f"{type(error).__name__}: {error}", traceback.format_exc())
+
+
+def _train(recipe: Recipe) -> Trained:
+    # Otherwise a process's first run would pay for compiling out of its own budget.
+    if recipe.cpu_seconds and (recipe.algo, recipe.game) not in _warm:
+        Learning(recipe, "cpu").update()
+        _warm.add((recipe.algo, recipe.game))
+    learning = Learning(recipe, "cpu")
+    learning.score()
+    while learning.share_done < 1:
+        before = learning.progress.decisions
+        learning.update()
+        if recipe.steps and learning.progress.decisions <= before:
+            raise BarahaError("an update learned from no decisions, so the budget would never be spent")
+        if learning.score_is_due:
+            learning.score()
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "bot.onnx")
+        learning.export(path)
+        bot = path.read_bytes()
+    filled = learning.recipe.model_dump(mode="json")
+    return Trained({"recipe": filled, "versions": versions(), "progress": asdict(learning.progress)}, bot)

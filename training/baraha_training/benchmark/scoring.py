@@ -1,0 +1,93 @@
+"""Scoring finished runs. A score is stored under the content of both bots, so only what has changed is played again."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import product
+from typing import Any, NamedTuple
+
+import baraha
+from baraha.arena.duplicate import play_duplicate
+from baraha.arena.scoring import Samples, deals_for, table_figures
+from baraha.bots.loading import bot_file_of, make_bot
+from baraha.engine.chance import derive_seed
+from baraha_training.benchmark.job import Job, digest
+from baraha_training.benchmark.store import Store
+from baraha_training.benchmark.suite import Suite
+
+RANDOM = "random"
+# A run against a reference bot, a reference bot in a run's place, and a run against the same seed of an algorithm.
+RUN, BASELINE, CROSS_PLAY = "run", "baseline", "cross_play"
+
+
+class Match(NamedTuple):
+    """One seat of `bot` against a table of `opponent`."""
+
+    kind: str
+    task: str
+    seed: int
+    bot: str
+    opponent: str
+    specs: tuple[str, str]
+    hands: int
+
+
+def list_matches(suite: Suite, store: Store, finished: Sequence[Job]) -> list[Match]:
+    matches = []
+    for (task, table), seed in product(suite.tasks.items(), suite.seeds):
+        runs = {job.algorithm: str(store.bot_path(job)) for job in finished if (job.task, job.seed) == (task, seed)}
+        references = {name: name for name in table.reference_bots()}
+        for kind, bots, opponents, hands in (
+            (RUN, runs, references, suite.hands),
+            (BASELINE, {RANDOM: RANDOM} | references, references, suite.hands),
+            (CROSS_PLAY, runs, runs, suite.cross_play_hands),
+        ):
+            for bot, opponent in product(bots, opponents):
+                matches.append(Match(kind, task, seed, bot, opponent, (bots[bot], opponents[opponent]), hands))
+    return matches
+
+
+def play_matches(
+    suite: Suite, store: Store, matches: Sequence[Match], threads: int, on_match: Callable[[int], object]
+) -> list[dict[str, Any]]:
+    """A row of figures for each match. The engine and ONNX Runtime release the GIL, so threads serve."""
+    keys = list(_keys(suite, matches))
+    figures = {}
+    pool = ThreadPoolExecutor(threads)
+    try:
+        to_play = {key: match for key, match in zip(keys, matches, strict=True) if store.score(key) is None}
+        playing = {key: pool.submit(_play, suite, match) for key, match in to_play.items()}
+        for key in keys:
+            if key in playing:
+                store.save_score(key, {"figures": playing.pop(key).result()})
+            figures[key] = (store.score(key) or {})["figures"]
+            on_match(1)
+    finally:
+        pool.shutdown(cancel_futures=True)
+    names = ("kind", "task", "seed", "bot", "opponent")
+    return [
+        {name: getattr(match, name) for name in names} | figures[key] for key, match in zip(keys, matches, strict=True)
+    ]
+
+
+def _keys(suite: Suite, matches: Sequence[Match]) -> Iterator[str]:
+    contents: dict[tuple[str, str], str] = {}
+    for match in matches:
+        setup = suite.tasks[match.task].setup()
+        for spec in match.specs:
+            if (match.task, spec) not in contents:
+                path = bot_file_of(spec, setup.game)
+                content = hashlib.sha256(path.read_bytes()).hexdigest() if path else f"{spec} {baraha.__version__}"
+                contents[match.task, spec] = content
+        bots = [contents[match.task, spec] for spec in match.specs]
+        yield digest([setup.game.id, setup.players, setup.options, bots, match.seed, match.hands])[:24]
+
+
+def _play(suite: Suite, match: Match) -> dict[str, float]:
+    """Every bot of one seed gets the same deals, and each seed its own, which are not those of training."""
+    setup, seed = suite.tasks[match.task].setup(), derive_seed(match.seed, "benchmark")
+    bots = [make_bot(spec, setup, derive_seed(seed, place)) for place, spec in enumerate(match.specs)]
+    rewards = play_duplicate(setup, bots, deals_for(match.hands, setup.players), seed)
+    samples = Samples.of(setup.game, rewards, [0])
+    means = {"reward": float(samples.reward.mean()), setup.game.share.key: float(samples.share.mean())}
+    return {"hands": len(rewards) * setup.players, **means, **table_figures(setup.game, rewards)}

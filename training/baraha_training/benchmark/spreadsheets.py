@@ -1,0 +1,40 @@
+"""A benchmark's results as CSV files."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from baraha.arena.spreadsheet import to_csv
+
+
+def spreadsheets(results: dict[str, Any]) -> dict[str, str]:
+    """By file name."""
+    points = [
+        {key: run[key] for key in ("algorithm", "task", "seed")} | point
+        for run in results["runs"]
+        for point in run["progress"]["curve"]
+    ]
+    heading = ["measure", "task", "algorithm", "other", "value", "low", "high"]
+    rows = ([*names, figure["value"], *(figure["interval"] or ["", ""])] for *names, figure in _figures(results))
+    return {
+        "summary.csv": to_csv(heading, rows),
+        "matches.csv": _table(results["matches"]),
+        "curves.csv": _table(points),
+    }
+
+
+def _figures(results: dict[str, Any]) -> Iterator[tuple[Any, ...]]:
+    for name, figure in results["interquartile_mean"].items():
+        yield "interquartile_mean", "", name, "", figure
+    for figure in results["probability_of_improvement"]:
+        yield "probability_of_improvement", "", figure["algorithm"], figure["over"], figure
+    for task, of_task in results["tasks"].items():
+        for name, entry in of_task["algorithms"].items():
+            yield from ((key, task, name, "", entry[key]) for key in ("interquartile_mean", "gain_over_random"))
+            for key in ("against", "cross_play"):
+                yield from ((key, task, name, other, figure) for other, figure in entry[key].items())
+
+
+def _table(rows: Sequence[dict[str, Any]]) -> str:
+    """Games report different shares, so some rows lack some columns."""
+    heading = list(dict.fromkeys(key for row in rows for key in row))
+    return to_csv(heading, ([row.get(key, "") for key in heading] for row in rows))

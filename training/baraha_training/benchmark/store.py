@@ -1,0 +1,58 @@
+"""A benchmark on disk. Each run and each score is saved as it ends, under a name that follows what decided it."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from baraha.errors import BarahaError
+from baraha_training.benchmark.job import Failed, Job, Trained
+from baraha_training.files import write_atomically
+from baraha_training.run_folder import BOT, RECORD
+
+FORMAT_VERSION = 1
+_FAILURE = "failure.txt"
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def run_folder(self, job: Job) -> Path:
+        return self.folder / "runs" / job.key
+
+    def bot_path(self, job: Job) -> Path:
+        return self.run_folder(job) / BOT
+
+    def save_run(self, job: Job, outcome: Trained | Failed) -> None:
+        folder = self.run_folder(job)
+        if isinstance(outcome, Failed):
+            write_atomically(folder / _FAILURE, (outcome.details or outcome.error + "\n").encode(errors="replace"))
+            return
+        write_atomically(folder / BOT, outcome.bot)
+        _write(folder / RECORD, outcome.record)  # Last, since it marks the run as finished.
+        (folder / _FAILURE).unlink(missing_ok=True)
+
+    def finished_run(self, job: Job) -> dict[str, Any] | None:
+        return _read(self.run_folder(job) / RECORD) if self.bot_path(job).is_file() else None
+
+    def save_score(self, key: str, score: dict[str, Any]) -> None:
+        _write(self.folder / "scores" / f"{key}.json", score)
+
+    def score(self, key: str) -> dict[str, Any] | None:
+        return _read(self.folder / "scores" / f"{key}.json")
+
+
+def _write(path: Path, values: dict[str, Any]) -> None:
+    write_atomically(path, json.dumps({"version": FORMAT_VERSION, **values}, indent=2).encode() + b"\n")
+
+
+def _read(path: Path) -> dict[str, Any] | None:
+    """None if the file is missing or damaged, so that its work is done again."""
+    try:
+        values = json.loads(path.read_bytes())
+        version = int(values["version"])
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        return None
+    if version > FORMAT_VERSION:
+        raise BarahaError(f"{path} has format {version}, and this Baraha reads up to {FORMAT_VERSION}; upgrade")
+    return values
