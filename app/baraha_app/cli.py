@@ -8,6 +8,9 @@ from typing import Any, NoReturn
 import typer
 
 from baraha_app.commands.arena import arena
+from baraha_app.commands.benchmark import benchmark
+from baraha_app.commands.bots import bots
+from baraha_app.commands.exploit import exploit
 from baraha_app.commands.export import export
 from baraha_app.commands.play import play
 from baraha_app.commands.replay import replay
@@ -16,6 +19,7 @@ from baraha_app.commands.train import train
 
 _EXTRA_OF = {
     **dict.fromkeys(("torch", "onnx", "tensorboard", "stable_baselines3", "sb3_contrib", "filelock"), "train"),
+    "jinja2": "train",
     "ray": "cluster",
 }
 
@@ -26,7 +30,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (train, export, arena, play, serve, replay):
+for command in (train, export, arena, exploit, benchmark, play, serve, replay, bots):
     app.command()(command)
 
 

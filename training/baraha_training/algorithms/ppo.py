@@ -1,7 +1,7 @@
 """Proximal policy optimisation (Schulman et al. 2017) with action masks, in self-play."""
 
 import torch
-from pydantic import NonNegativeFloat, PositiveFloat
+from pydantic import Field, NonNegativeFloat, PositiveFloat
 from torch import Tensor
 
 from baraha_training.algorithms.self_play import SelfPlay, SelfPlaySettings
@@ -13,6 +13,8 @@ class PPOSettings(SelfPlaySettings):
     # The bonus goes in a straight line from the first to the second. Hidden cards call for far more than is usual.
     entropy: NonNegativeFloat = 0.05
     final_entropy: NonNegativeFloat = 0.0
+    # The share of the budget that this takes. Below 1, the policy has time to sharpen while it still takes large steps.
+    entropy_span: float = Field(1.0, gt=0, le=1)
     value_weight: NonNegativeFloat = 0.5
 
 
@@ -32,7 +34,9 @@ class PPO(SelfPlay):
         gain = torch.minimum(ratio * advantage, ratio.clamp(1 - settings.clip, 1 + settings.clip) * advantage).mean()
 
         entropy = -(logits.softmax(1) * log_policy).sum(1).mean()
-        bonus = settings.entropy + (settings.final_entropy - settings.entropy) * progress
+        bonus = settings.entropy + (settings.final_entropy - settings.entropy) * min(
+            1, progress / settings.entropy_span
+        )
         value_error = (value - batch.target).square().mean()
 
         loss = -gain - bonus * entropy + settings.value_weight * value_error
