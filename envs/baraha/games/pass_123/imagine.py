@@ -6,7 +6,7 @@ to have been collecting, for as many passes as have been made.
 
 import numpy as np
 
-from baraha.engine.bits import clear, count_bits, has_bit, nth_bit
+from baraha.engine.bits import clear, count_bits, nth_bit
 from baraha.engine.compiling import rule
 from baraha.engine.table import Table, roll
 from baraha.games.pass_123.observation import OBSERVATION, RECENT
@@ -23,10 +23,11 @@ def imagine(table: Table, observation: np.ndarray) -> None:
     cards = places = (1 << table.deck_size) - 1  # those not yet used
     for slot in range(HAND_SIZE):
         for rank in range(table.players):
-            if observation[_AT.hand_rank + 13 * slot + rank] and has_bit(places, slot):
+            if observation[_AT.hand_rank + 13 * slot + rank]:
                 cards, places = _place(table, cards, places, 0b1111 << 4 * rank, 1 << slot)
     for age in range(table.players - 1):
-        if rank_plus_one := observation[_AT.recent_passes + age]:
+        rank_plus_one = observation[_AT.recent_passes + age]
+        if rank_plus_one:
             within_reach = (1 << 4 * (age + 2)) - 1 - _OWN_PLACES
             cards, places = _place(table, cards, places, 0b1111 << 4 * (rank_plus_one - 1), within_reach)
     movable = places & ~_OWN_PLACES
@@ -42,6 +43,8 @@ def imagine(table: Table, observation: np.ndarray) -> None:
         clear(table.memory[seat])
         table.trails[seat] = 0
         arrange(table, seat)
+    if table.passes == table.max_passes and not table.completers:  # Only a race goes on after the last pass.
+        table.completers = 2 << roll(table, table.players - 1)
     for position in range(_MEMORY_SIZE):
         table.memory[0, position] = observation[_AT.unseen_age + position]
     table.trails[0] = 0

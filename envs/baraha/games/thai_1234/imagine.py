@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from baraha.engine.bits import has_bit
+from baraha.engine.bits import count_bits, has_bit
 from baraha.engine.compiling import rule
 from baraha.engine.table import Table, draw_card, stock_size
 from baraha.games.thai_1234.lookup import legal_plays
@@ -33,6 +33,10 @@ def imagine(table: Table, observation: np.ndarray) -> None:
             _deal_hidden_hand(table, seat)
     table.count = observation[_AT.count]
     table.drawing = observation[_AT.phase + 1]
+    # What follows from the rest is worked out, so that an impossible observation does not come back the same.
+    table.face_up &= ~table.hands[0]
+    table.seats[0, _SEAT_AT.hand_size] = count_bits(table.hands[0])
+    table.over = not has_bit(table.still_in, 0) or table.still_in == 1 or stock_size(table) == 0
 
 
 @rule
