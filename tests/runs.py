@@ -1,0 +1,30 @@
+"""Tiny training runs, real decisions and the command line, for the tests of training, bots and commands."""
+
+import numpy as np
+import pytest
+
+import baraha
+from baraha_app.cli import main
+from baraha_training.recipe import Recipe
+
+TINY = {"network": "flat", "width": 16, "batch": 256, "minibatch": 128}
+
+
+def tiny_recipe(game="1234", settings=None, **keys):
+    keys = {"steps": 1500, "threads": 1, "curve_points": 0, **keys}
+    return Recipe(game=game, settings=TINY | (settings or {}), **keys)
+
+
+def decisions(game, num_players=4, tables=16, steps=8, **options):
+    """Observations [B, D] and masks [B, A] from random play."""
+    batch = baraha.batch(game, tables, num_players, seed=11, **options)
+    seen = [batch.reset(), *(batch.step(batch.sample()) for _ in range(steps - 1))]
+    observations = np.concatenate([step.observation[:, 0] for step in seen])
+    return observations, np.concatenate([step.action_mask[:, 0] for step in seen])
+
+
+def run_command(line, *more):
+    """The exit status."""
+    with pytest.raises(SystemExit) as stopped:
+        main([*line.split(), *map(str, more)])
+    return stopped.value.code

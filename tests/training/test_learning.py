@@ -1,0 +1,89 @@
+"""What the learner is credited with, whom it meets, and that it learns."""
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from baraha.arena.duplicate import play_duplicate
+from baraha.bots.loading import make_bot
+from baraha_training.collection import lambda_returns
+from baraha_training.learning import Learning
+from baraha_training.network_bot import NetworkBot
+from baraha_training.opponents import Opponents
+from runs import tiny_recipe
+
+
+def returns(who, value, trace, rewards):
+    target = np.empty(len(who), np.float32)
+    lambda_returns(np.array(who), np.array(value, np.float32), trace, np.array(rewards, np.float32), target)
+    return target
+
+
+def test_a_return_looks_to_the_same_seat_s_next_decision():
+    assert returns([0, 1, 0, 1], [9, 9, 0.5, 0.25], 0.5, [1, -1]).tolist() == [0.75, -0.375, 1, -1]
+
+
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(st.lists(st.tuples(st.integers(0, 2), st.floats(-1, 1)), min_size=1, max_size=12), st.floats(0, 1))
+def test_a_return_is_the_weighted_mean_of_all_that_lies_ahead_of_a_seat(moves, trace):
+    rewards = [1, -0.25, -0.75]
+    for index, target in enumerate(returns(*zip(*moves, strict=True), trace, rewards)):
+        seat = moves[index][0]
+        ahead = [value for who, value in moves[index + 1 :] if who == seat]
+        expected = sum((1 - trace) * trace**k * value for k, value in enumerate(ahead))
+        assert target == pytest.approx(expected + trace ** len(ahead) * rewards[seat], abs=1e-5)
+
+
+def collect(recipe, trace=1.0, seed=0):
+    algorithm = Learning(recipe, "cpu").algorithm
+    return algorithm.collector.collect(algorithm.policy, 20_000, trace, seed)
+
+
+def test_experience_is_legal_choices_with_wins_and_losses(game):
+    experience = collect(tiny_recipe(game, players="3-5"))
+    assert (experience.mask.sum(1) > 1).all()
+    assert experience.mask.gather(1, experience.action[:, None]).all()
+    assert torch.equal(experience.target, experience.outcome)
+    assert experience.outcome.min() < 0 < experience.outcome.max()
+    parts = list(experience.minibatches(100))
+    assert sorted(torch.cat([part.value for part in parts]).tolist()) == sorted(experience.value.tolist())
+
+
+def test_the_learner_is_paid_its_own_reward_and_not_its_opponent_s():
+    against = {
+        rival: collect(tiny_recipe(settings={"opponents": {rival: 1}}, players=2)).outcome.mean()
+        for rival in ("random", "greedy")
+    }
+    assert against["greedy"] < min(-0.2, against["random"] - 0.2)
+
+
+@pytest.mark.parametrize(("kind", "learners"), [("self", 5), ("past", 3), ("greedy", 1)])
+def test_every_seat_has_one_holder(kind, learners):
+    learning = Learning(tiny_recipe(players="2,5"), "cpu")
+    opponents = Opponents(learning.setups, {kind: 1}, 4)
+    opponents.remember(learning.algorithm.policy, 0)
+    sizes = np.repeat([2, 5], 500)
+    held, others = opponents.seat(sizes, 0)
+    assert held.all()
+    assert (held + sum(player.held for player in others) == (1 << sizes) - 1).all()
+    for seat in range(5):
+        assert (held[500:] >> seat & 1).mean() == pytest.approx(learners / 5, abs=0.07)
+
+
+@pytest.mark.parametrize(
+    ("game", "players", "network", "steps"), [("1234", 2, "plays", 30_000), ("123pass", 3, "slots", 60_000)]
+)
+def test_ppo_learns_to_beat_random(game, players, network, steps):
+    def reward_among_random_bots():
+        setup = learning.setups[0]
+        bots = [NetworkBot("learner", setup.game, learning.algorithm.policy, 0), make_bot("random", setup, 0)]
+        return play_duplicate(setup, bots, 400, 0)[:, :, 0].mean()
+
+    small = {"network": network, "width": 32, "batch": 2048, "minibatch": 256, "learning_rate": 0.005}
+    learning = Learning(tiny_recipe(game, small, players=players, steps=steps), "cpu")
+    before = reward_among_random_bots()
+    while learning.share_done < 1:
+        learning.update()
+    assert reward_among_random_bots() > max(before, 0) + 0.15

@@ -1,0 +1,206 @@
+"""A run's folder: stopping, resuming, and all that can go wrong with a save."""
+
+import errno
+import json
+import os
+import signal
+
+import pytest
+import torch
+
+import baraha
+from baraha.errors import BarahaError
+from baraha_training import run_folder, training
+from baraha_training.recipe import Recipe
+from baraha_training.training import Observer, train
+from runs import tiny_recipe
+
+VARIED = {"opponents": {"self": 1, "past": 2, "greedy": 1, "random": 1, "mixed": 1}, "pool_size": 20}
+
+
+class After(Observer):
+    """Keeps the notes, and does something once after a given update."""
+
+    def __init__(self, updates=None, action=None):
+        self.updates, self.action, self.notes = updates, action, []
+
+    def note(self, message):
+        self.notes.append(message)
+
+    def updated(self, learning):
+        if learning.progress.updates == self.updates:
+            self.action()
+
+
+def interrupt_after(updates, number=signal.SIGINT):
+    return After(updates, lambda: signal.raise_signal(number))
+
+
+def assert_same_state(folder, other):
+    first, second = run_folder.load_checkpoint(folder), run_folder.load_checkpoint(other)
+    assert first.progress.decisions == second.progress.decisions
+    assert first.state["optimizer"].pop("param_groups") == second.state["optimizer"].pop("param_groups")
+    torch.testing.assert_close(first.state, second.state, rtol=0, atol=0)
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file() and path.name != ".lock"}
+
+
+@pytest.fixture(scope="module")
+def straight(tmp_path_factory):
+    return train(tiny_recipe(), tmp_path_factory.mktemp("straight")).folder
+
+
+@pytest.mark.parametrize(
+    ("game", "players", "steps", "number"),
+    [("1234", "2-5", 2000, signal.SIGINT), ("123pass", "3,5", 5000, signal.SIGTERM)],
+)
+def test_a_signal_saves_and_the_run_resumes_exactly(game, players, steps, number, tmp_path):
+    recipe = tiny_recipe(game, {**VARIED, "network": "auto"}, players=players, steps=steps)
+    handler = signal.getsignal(number)
+    whole = train(recipe, tmp_path / "whole")
+    stopped = train(recipe, tmp_path / "parts", observer=interrupt_after(2, number))
+    assert (stopped.signal, stopped.progress.updates) == (number, 2)
+    assert "--resume" in stopped.summary()
+    assert signal.getsignal(number) == handler
+    assert baraha.load_bot(tmp_path / "parts/bot.onnx", game, 3).info.made["decisions"] == stopped.progress.decisions
+    assert len(run_folder.load_checkpoint(tmp_path / "parts").state["opponents"]["pool"]) == 2
+
+    resumed = train(Recipe(game=game), tmp_path / "parts", resume=True)
+    assert resumed.progress.updates == whole.progress.updates >= 4
+    assert_same_state(tmp_path / "whole", tmp_path / "parts")
+
+
+def test_another_seed_gives_other_weights(straight, tmp_path):
+    train(tiny_recipe(seed=1), tmp_path)
+    first, second = (run_folder.load_checkpoint(each).state["network"] for each in (straight, tmp_path))
+    assert not any(torch.equal(first[name], second[name]) for name in first)
+
+
+def test_scoring_leaves_the_learning_alone_and_is_recorded(straight, tmp_path):
+    train(tiny_recipe(curve_points=2, curve_hands=100), tmp_path)
+    assert_same_state(straight, tmp_path)
+    record = json.loads((tmp_path / "run.json").read_text())
+    assert [point["decisions"] for point in record["progress"]["curve"]][::2] == [0, record["progress"]["decisions"]]
+    assert (record["version"], record["recipe"]["seed"], record["versions"]["torch"]) == (1, 0, torch.__version__)
+    assert "learning_rate" in record["recipe"]["settings"]
+    assert (tmp_path / "curve.png").read_bytes().startswith(b"\x89PNG")
+    assert b"against_greedy/share" in next((tmp_path / "tensorboard").iterdir()).read_bytes()
+
+
+def test_a_second_signal_stops_at_once_and_leaves_the_last_save(tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        train(tiny_recipe(), tmp_path, observer=After(1, lambda: [signal.raise_signal(signal.SIGINT) for _ in "12"]))
+    assert run_folder.load_checkpoint(tmp_path).progress.updates == 0
+
+
+class Killed(BaseException):
+    pass
+
+
+@pytest.mark.parametrize(
+    ("fault", "raised", "message"),
+    [
+        (Killed(), Killed, None),
+        (OSError(errno.ENOSPC, "No space left on device"), BarahaError, "No space left.*previous one is whole"),
+    ],
+    ids=["killed", "full disk"],
+)
+def test_a_save_cut_short_leaves_the_one_before(fault, raised, message, straight, tmp_path, monkeypatch):
+    def cut_short(descriptor):
+        os.ftruncate(descriptor, 1000)
+        raise fault
+
+    with monkeypatch.context() as patch, pytest.raises(raised, match=message):
+        patch.setattr(training, "SECONDS_BETWEEN_SAVES", -1)
+        train(tiny_recipe(), tmp_path, observer=After(3, lambda: patch.setattr(os, "fsync", cut_short)))
+    assert run_folder.load_checkpoint(tmp_path).progress.updates == 2
+
+    train(tiny_recipe(), tmp_path, resume=True, observer=(told := After()))
+    assert "cut short; resuming from the previous checkpoint" in told.notes[0]
+    assert not run_folder.save_was_cut_short(tmp_path)
+    assert_same_state(straight, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("recipe", "resume", "cause"),
+    [
+        (tiny_recipe(), False, "already holds a run; add --resume"),
+        (tiny_recipe("123pass"), True, "a run of 1234, not of 123pass"),
+        (tiny_recipe(seed=5), True, "seed = 0; it cannot resume with 5"),
+        (tiny_recipe(players=3), True, r"players = \[4\]"),
+        (tiny_recipe(algo="dmc"), True, "algo = ppo"),
+        (tiny_recipe(settings={"width": 32}), True, "width = 16"),
+    ],
+)
+def test_a_run_is_not_written_over(recipe, resume, cause, straight):
+    before = contents(straight)
+    with pytest.raises(BarahaError, match=cause):
+        train(recipe, straight, resume=resume)
+    assert contents(straight) == before
+
+
+def test_two_runs_cannot_share_a_folder(straight, tmp_path):
+    def intrude():
+        with pytest.raises(BarahaError, match="another run is using"):
+            train(tiny_recipe(), tmp_path, resume=True)
+        refused.append(True)
+
+    refused = []
+    train(tiny_recipe(), tmp_path, observer=After(1, intrude))
+    assert refused
+    assert_same_state(straight, tmp_path)
+
+
+def test_resuming_starts_in_an_empty_folder_and_goes_on_only_with_a_larger_budget(tmp_path):
+    told = After()
+    first = train(tiny_recipe(steps=1), tmp_path, resume=True, observer=told)
+    assert "holds no run yet" in told.notes[-1]
+    assert train(Recipe(game="1234"), tmp_path, resume=True, observer=told).progress == first.progress
+    assert "budget is spent" in told.notes[-1]
+    assert train(Recipe(game="1234-v0", steps=600), tmp_path, resume=True).progress.decisions >= 600
+
+
+def test_resuming_takes_the_same_recipe_in_other_words(tmp_path):
+    train(tiny_recipe("123pass", steps=1), tmp_path)
+    same = Recipe(game="123PASS", algo="PPO", options={"attention": True, "max_passes": 40})
+    assert train(same, tmp_path, resume=True).progress.updates == 1
+    with pytest.raises(BarahaError, match="attention = True; it cannot resume with False"):
+        train(Recipe(game="123pass", options={"attention": False}), tmp_path, resume=True)
+
+
+class RunsWhenUnpickled:
+    def __reduce__(self):
+        return os.mkdir, ("unpickled",)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"version": 2}, "has format 2.*upgrade"),
+        ({"recipe": None}, "damaged"),
+        ({"progress": {"laps": 1}}, "damaged"),
+        ({"state": RunsWhenUnpickled()}, "damaged"),
+        ({"state": {}}, "does not fit ppo"),
+    ],
+)
+def test_a_checkpoint_that_cannot_be_read_is_named(change, cause, straight, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    torch.save(torch.load(straight / "checkpoint.pt") | change, "checkpoint.pt")
+    with pytest.raises(BarahaError, match=cause):
+        train(Recipe(game="1234"), tmp_path, resume=True)
+    assert not (tmp_path / "unpickled").exists()
+
+
+def test_weights_that_have_diverged_are_never_saved(tmp_path, monkeypatch):
+    step = torch.optim.Adam.step
+
+    def spoil(optimizer):
+        step(optimizer)
+        optimizer.param_groups[0]["params"][0].data.fill_(torch.nan)
+
+    monkeypatch.setattr(torch.optim.Adam, "step", spoil)
+    with pytest.raises(BarahaError, match=r"diverged.*learning_rate"):
+        train(tiny_recipe(steps=1), tmp_path)
+    assert all(each.isfinite().all() for each in run_folder.load_checkpoint(tmp_path).state["network"].values())
