@@ -124,7 +124,8 @@ def _amended(checkpoint: Checkpoint, asked: Recipe, folder: Path) -> Recipe:
     """The run's own recipe. Resuming may change its budget and threads, and nothing that it learns from."""
     stored = checkpoint.recipe
     given: dict[str, Any] = {name: getattr(asked, name) for name in asked.model_fields_set}
-    changes = {name: given.pop(name) for name in ("threads", "curve_points", "curve_hands") if name in given}
+    changeable = ("threads", "curve_points", "curve_hands")
+    changes: dict[str, Any] = {name: given.pop(name) for name in changeable if name in given}
     if any([given.pop(name, None) for name in BUDGETS]):  # noqa: C419 (each must be popped)
         changes |= {name: getattr(asked, name) for name in BUDGETS}
     if find_game(given.pop("game")) != find_game(stored.game):

@@ -25,8 +25,8 @@ def export(
 ) -> None:
     """Make a bot file from a checkpoint, or from your own MaskablePPO model.
 
-    Loading a Stable-Baselines3 zip runs pickle, which can run any code, so export only zips that you trust. A checkpoint
-    runs no pickle, but imports the outside game or algorithm that it names, if any.
+    Loading a Stable-Baselines3 zip runs pickle, which can run any code, so export only zips that you trust. A
+    checkpoint runs no pickle, but imports the outside game or algorithm that it names, if any.
     """
     from baraha.errors import BarahaError
 
