@@ -8,7 +8,8 @@ from baraha_training.networks.network import Network
 from baraha_training.networks.plays import PlaysNetwork
 from baraha_training.networks.slots import SlotsNetwork
 
-_NETWORKS: dict[str, type[Network]] = {"plays": PlaysNetwork, "slots": SlotsNetwork, "flat": FlatNetwork}
+# `plays` comes after `flat`, which fits every game: it ends stronger in long runs, but is a third as quick.
+_NETWORKS: dict[str, type[Network]] = {"slots": SlotsNetwork, "flat": FlatNetwork, "plays": PlaysNetwork}
 
 
 def choose_network(name: str, game: Game) -> str:

@@ -19,7 +19,7 @@ class SlotsNetwork(Network):
 
     def __init__(self, game: Game, width: int) -> None:
         super().__init__(game, width)
-        self.at = {name: columns(game.observation, name) for name in (*self.needs, "attention")}
+        self.at = {name: columns(game.observation, name) for name in self.needs}
         self.constant("sizes", np.arange(4, 14))
         self.constant("marks", [0, 1, 2, 3, 4, 6, 8, 11, 15, 20, 27, 36, 48, 64, 90, 127])
         self.constant("copies", [1, 2, 3])
@@ -52,7 +52,6 @@ class SlotsNetwork(Network):
             (players >= self.sizes).float(),
             self._gauges(field["passes"]),
             self._gauges(field["passes_left"]),
-            field["attention"],
         ]
         return torch.cat(parts, 1)
 
