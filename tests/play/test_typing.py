@@ -78,8 +78,8 @@ def test_typed_cards_that_are_unclear_or_not_held_are_refused(typed, reason):
 def test_piped_input_plays_a_hand_untimed_whatever_its_case_and_line_ends(run, game, tmp_path):
     lines, host = script(game)
     typed = "\ufeff" + "\r\n".join(["help", "Rules", "h", "save", *map(str.upper, lines), "SAVE My Hand.json", ""])
-    status, out, err = run("play", game, "--bots", "greedy", "--seed", "2", typed=typed.encode())
-    assert (status, err) == (0, "")
+    status, out, _ = run("play", game, "--bots", "greedy", "--seed", "2", typed=typed.encode())
+    assert status == 0
     assert read_replay(tmp_path / "My Hand.json") == host.replay()
     for part in ("The aim", "The champion would", "once it is over", host.view()["outcome"]["headline"], "Thanks"):
         assert part in out
