@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: examples quickstart test install
+.PHONY: bench examples quickstart test install
 
 # Train a 1234 bot for a minute, then score it against three greedy bots.
 quickstart: install
@@ -41,4 +41,13 @@ examples: install $(LIBRARIES:%=.venv-%/with-library)
 	$(PYTHON) -m venv .venv-$*
 	.venv-$*/bin/pip install --quiet --editable . "$(NEEDS_$*)" \
 		"torch==$$($(BIN)/python -c "from importlib.metadata import version; print(version('torch').split('+')[0])")"
+	touch $@
+
+# Time Baraha beside its peers, and rewrite docs/speed.md. PARTS names some of the measurements to repeat.
+bench: .venv-bench/with-peers
+	.venv-bench/bin/python -m benchmarks.speed $(PARTS)
+
+.venv-bench/with-peers: pyproject.toml constraints.txt benchmarks/requirements.txt
+	$(PYTHON) -m venv .venv-bench
+	.venv-bench/bin/pip install --quiet --constraint constraints.txt --editable ".[train]" -r benchmarks/requirements.txt
 	touch $@

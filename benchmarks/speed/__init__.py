@@ -1,0 +1,1 @@
+"""Baraha's speed beside its peers'. Run it with `make bench`."""

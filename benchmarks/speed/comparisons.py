@@ -1,0 +1,107 @@
+"""What is compared with what, and the ratio that each comparison must reach."""
+
+from typing import Any, NamedTuple
+
+from benchmarks.speed.timing import Side
+
+GAMES = {"1234": "1234", "123pass": "1-2-3 Pass"}
+SIZES = (256, 512, 1024, 2048, 4096)
+
+
+class Ratio(NamedTuple):
+    """Two sides of a group, by their keys."""
+
+    ours: str
+    beside: str
+    at_least: float | None = None
+
+
+class Group(NamedTuple):
+    """Sides that are timed in turn, for `rounds` laps of `seconds` each."""
+
+    sides: dict[str, Side]
+    ratios: list[Ratio]
+    rounds: int = 9
+    seconds: float = 0.15
+
+
+def _each_game(key: str, label: str, function: str, *tries: dict[str, Any], cores: int = 1) -> dict[str, Side]:
+    return {
+        f"{key} {game}": Side(label.format(title), function, [{"game": game, **each} for each in tries or [{}]], cores)
+        for game, title in GAMES.items()
+    }
+
+
+def _ratios(ours: str, beside: str, at_least: float | None) -> list[Ratio]:
+    return [Ratio(f"{ours} {game}", beside.format(game), at_least) for game in GAMES]
+
+
+_TABLES = [{"tables": size} for size in SIZES]
+_PGX = [{"tables": size, "steps_a_call": steps} for size, steps in ((256, 32), (1024, 32), (4096, 32), (4096, 1))]
+_LEDUC = Side("PettingZoo `leduc_holdem_v4`", "peers.pettingzoo_leduc")
+_1234 = {"game": "1234"}
+
+GROUPS = {
+    "batch": Group(
+        {
+            **_each_game("batch", "`batch`, {}", "ours.batch", *_TABLES),
+            **_each_game(
+                "two", "`batch`, {}, two threads", "ours.batch", *({**each, "threads": 2} for each in _TABLES), cores=2
+            ),
+            **_each_game("fill", "Only filling arrays, {}", "ours.fill", {"tables": 1024}),
+            "pgx": Side("Pgx `leduc_holdem`", "peers.pgx", _PGX),
+        },
+        [*_ratios("batch", "pgx", 4), *_ratios("two", "batch {}", 1.6)],
+        rounds=15,
+        seconds=0.06,
+    ),
+    "env": Group(
+        {
+            **_each_game("env", "`env`, {}", "ours.env"),
+            **_each_game("stock", "`env`, {}, Gymnasium's sampler", "ours.env", {"stock_sampler": True}),
+            "leduc": _LEDUC,
+            "leduc_poker": Side("OpenSpiel `leduc_poker`", "peers.open_spiel", [{"name": "leduc_poker"}]),
+            "crazy_eights": Side("OpenSpiel `crazy_eights`", "peers.open_spiel", [{"name": "crazy_eights"}]),
+            "uno": Side("RLCard `uno`", "peers.rlcard", [{"name": "uno"}]),
+        },
+        [*_ratios("env", "leduc", 10), *_ratios("stock", "leduc", None)],
+        seconds=0.1,
+    ),
+    "vec_env": Group(
+        {
+            **_each_game("vec_env", "`sb3.vec_env`, {}", "ours.vec_env", {"tables": 256}),
+            "poles": Side("`DummyVecEnv` of `CartPole-v1`", "peers.cart_poles", [{"tables": 256}]),
+        },
+        _ratios("vec_env", "poles", 5),
+    ),
+    "train": Group(
+        {
+            "train": Side("`baraha train`, 1234", "ours.train", [{**_1234, "seconds": 8}], cores=2),
+            "learn": Side("MaskablePPO's `learn`, one core", "peers.learn", [_1234]),
+            "learn on two": Side("MaskablePPO's `learn`, two cores", "peers.learn", [_1234], cores=2),
+        },
+        [Ratio("train", "learn", 30), Ratio("train", "learn on two", 30)],
+        rounds=2,
+        seconds=2,
+    ),
+    "move": Group(
+        {
+            "act": Side("A bot file's `act`, 1234", "ours.one_move", [_1234]),
+            "predict": Side("MaskablePPO's `predict`", "peers.predict", [_1234]),
+        },
+        [Ratio("act", "predict", 20)],
+    ),
+    "arena": Group(
+        {
+            "arena": Side(
+                "An arena, `champion` and `greedy`, 1234",
+                "ours.arena",
+                [{**_1234, "bot": "champion", "hands": 100_000}],
+            ),
+            "leduc": _LEDUC,
+        },
+        [Ratio("arena", "leduc", 20)],
+        rounds=2,
+        seconds=1,
+    ),
+}
