@@ -3,6 +3,7 @@
 import copy
 import pickle
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import onnx
@@ -163,3 +164,61 @@ def test_unsound_probabilities_are_never_played(content, cause, load, openings):
     for ask in (bot.act_batch, bot.probabilities):
         with pytest.raises(BarahaError, match=cause):
             ask(*openings)
+
+
+def one_by_one(observations, masks):
+    return [{"observation": row, "action_mask": mask} for row, mask in zip(observations, masks, strict=True)]
+
+
+@pytest.mark.parametrize("deterministic", [False, True])
+def test_single_moves_are_those_of_a_batch_in_copies_too(load, deterministic):
+    observations, masks = decisions("123pass", steps=1)
+    masks = masks | np.random.default_rng(0).integers(2, size=masks.shape, dtype=np.int8)
+    seen = one_by_one(observations, masks)
+    seen[1] = {key: array.tolist() for key, array in seen[1].items()}
+    seen[2] = {key: array.astype(np.float32) for key, array in seen[2].items()}
+    bot = load(model(), seed=0, deterministic=deterministic)
+    bot.act(seen[0])
+    copies = [copy.deepcopy(bot), pickle.loads(pickle.dumps(bot))]
+    expected = bot.act_batch(observations, masks).tolist()
+    assert all([each.act(one) for one in seen] == expected for each in copies)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (model(weights=RISING * np.nan), "NaN"),
+        (model(leak=1.0), "weight on illegal actions"),
+        (model(last=("Identity", "total")), "probabilities of shape"),
+    ],
+    ids=["nan", "illegal", "shape"],
+)
+def test_a_single_move_refuses_unsound_probabilities(content, cause, load, openings):
+    with pytest.raises(BarahaError, match=cause):
+        load(content).act(one_by_one(*openings)[0])
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "cause"),
+    [
+        ("action_mask", np.zeros(ACTIONS, np.int8), "is empty"),
+        ("action_mask", np.ones(1, np.int8), "takes observations"),
+        ("observation", np.zeros((1, SIZE), np.int8), "takes observations"),
+    ],
+)
+def test_a_single_move_refuses_unsound_input(key, value, cause, load, openings):
+    bot, seen = load(model()), one_by_one(*openings)[0]
+    bot.act(seen)
+    with pytest.raises(BarahaError, match=cause):
+        bot.act(seen | {key: value})
+
+
+def test_threads_that_share_a_bot_each_get_their_own_moves(load):
+    bot = load(model())
+
+    def moves(only_legal):
+        seen = {"observation": np.zeros(SIZE, np.int8), "action_mask": np.eye(ACTIONS, dtype=np.int8)[only_legal]}
+        return {bot.act(seen) for _ in range(500)}
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(moves, range(4))) == [{0}, {1}, {2}, {3}]

@@ -2,6 +2,8 @@
 
 import dataclasses
 import json
+import threading
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,6 +12,7 @@ import numpy as np
 import onnxruntime
 
 from baraha.bots.bot import PolicyBot
+from baraha.bots.choosing import NO_ACTION, choose_if_sound
 from baraha.engine.game import Game
 from baraha.errors import BarahaError
 
@@ -54,6 +57,7 @@ class BotFile:
         self._model = model
         self.session = _open_session(model)
         self.info = BotInfo.from_metadata(self.session.get_modelmeta().custom_metadata_map)
+        self.per_thread = threading.local()
 
     def check_fits(self, game: Game) -> None:
         if self.info.game != game.id:
@@ -89,11 +93,42 @@ def open_bot_file(path: Path, game: Game | None = None) -> BotFile:
     return file
 
 
+class _BoundRow:
+    """Arrays for one decision that the model reads and writes in place, which saves converting them on each move."""
+
+    def __init__(self, session: Any, game: Game) -> None:
+        self.observation = np.zeros(game.observation.size, np.int8)
+        self.mask = np.zeros(game.num_actions, np.int8)
+        self.probabilities = np.zeros(game.num_actions, np.float32)
+        self.binding = session.io_binding()
+        for name, array in zip(INPUTS, (self.observation, self.mask), strict=True):
+            self.binding.bind_input(name, "cpu", 0, np.int8, (1, array.size), array.ctypes.data)
+        self.binding.bind_output(
+            OUTPUTS[0], "cpu", 0, np.float32, (1, game.num_actions), self.probabilities.ctypes.data
+        )
+
+
 class FileBot(PolicyBot):
     def __init__(self, name: str, game: Game, seed: int, deterministic: bool, file: BotFile) -> None:
         super().__init__(name, game, seed, deterministic)
         self.info = file.info
         self._file = file
+
+    def act(self, observation: Mapping[str, np.ndarray]) -> int:
+        file, action = self._file, NO_ACTION
+        try:
+            row = file.per_thread.row
+        except AttributeError:
+            row = file.per_thread.row = _BoundRow(file.session, self.game)
+        try:
+            values, mask = observation["observation"], observation["action_mask"]
+            if values.shape == row.observation.shape and mask.shape == row.mask.shape:
+                row.observation[...], row.mask[...] = values, mask
+                file.session.run_with_iobinding(row.binding)
+                action = choose_if_sound(row.probabilities, row.mask, self._deterministic, self._stream)
+        except Exception:  # The general way, below, reads anything unusual and says what is wrong.
+            pass
+        return super().act(observation) if action == NO_ACTION else action
 
     def _probabilities(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         try:

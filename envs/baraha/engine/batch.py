@@ -6,15 +6,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from baraha.engine.batch_kernel import CHECK, CHECK_RANGE, MOVE, MOVE_OR_FORFEIT, SAMPLE, SHOW, batch_kernel
 from baraha.engine.chance import STRIDE, derive_seed, table_keys
 from baraha.engine.checks import one_of, seed_or_random, true_or_false, whole_number
 from baraha.engine.describing import Describing
-from baraha.engine.kernels import NO_FAULT, first_fault, kernels_for, sample_actions, states_of
+from baraha.engine.kernels import kernels_for, states_of
 from baraha.engine.setup import MAX_TABLES, Setup, agent_name
 from baraha.engine.table import ANY_DEALER
+from baraha.engine.threads import Crew
 from baraha.errors import BarahaError, WrongTypeError
 
 ON_ILLEGAL = ("forfeit", "raise")
+# A smaller part is done sooner than it is handed to another thread.
+_FEWEST_TABLES_A_THREAD = 64
 
 
 class Step(NamedTuple):
@@ -43,7 +47,7 @@ class Batch(Describing):
         self.num_players = setup.players
         self.num_actions = setup.game.num_actions
         self.observation_size = setup.game.observation.size
-        self._threads = whole_number("threads", threads, 1, 256)
+        threads = whole_number("threads", threads, 1, 256)
         self._copy = true_or_false("copy", copy)
         self._forgiving = one_of("on_illegal", on_illegal, ON_ILLEGAL) == "forfeit"
         self._final_observation = true_or_false("final_observation", final_observation)
@@ -52,7 +56,10 @@ class Batch(Describing):
         self._shape = (self.num_tables, setup.seats_at_once)
         self._tables = setup.blank_tables(self.num_tables)
         self._legal = np.zeros((*self._shape, 2), np.int64)
-        self._step: Step | None = None
+        self._crew = Crew(max(1, min(threads, self.num_tables // _FEWEST_TABLES_A_THREAD)))
+        self._compiled = batch_kernel(setup.game)
+        self._no_step = self._new_step(0)
+        self._reused_step = None if self._copy else self._new_step(self.num_tables)
         self._dealt = False
         self._warned = False
         self._seed(seed_or_random(seed))
@@ -72,18 +79,24 @@ class Batch(Describing):
             self._tables["deck"][:, : stacked.shape[1]] = stacked
         self._kernels.deal(self._tables, np.arange(self.num_tables), dealers, stacked is not None)
         self._dealt = True
-        return self._advance(np.zeros(self._shape, np.int64), moving=False)
+        return self._advance(SHOW, np.zeros(self._shape, np.int64))
 
     def step(self, actions: Any) -> Step:
         """Play `actions` [T, K] at every table. If any is refused, no table moves."""
-        return self._advance(self._read_actions(actions), moving=True)
+        given = self._read_actions(actions)
+        # Numba would compile the kernel anew for a read-only or unaligned array.
+        actions = given if given.dtype == np.int64 and given.flags.carray else np.array(given, np.int64, order="C")
+        if from_end := self._run(CHECK, actions, self._no_step):
+            self._refuse_or_warn(given, actions, from_end)
+            return self._advance(MOVE_OR_FORFEIT, actions)
+        return self._advance(MOVE, actions)
 
     def sample(self) -> np.ndarray:
         """A uniform legal action for each seat to move, as int64 [T, K]."""
         self._require_deal()
         actions = np.empty(self._shape, np.int64)
-        sample_actions(self._legal.reshape(-1, 2), np.uint64(self._sample_stream), actions.reshape(-1))
-        self._sample_stream = (self._sample_stream + actions.size * int(STRIDE)) % 2**64
+        self._run(SAMPLE, actions, self._no_step)
+        self._sampled += actions.size
         return actions
 
     def state(self) -> np.ndarray:
@@ -93,26 +106,29 @@ class Batch(Describing):
 
     def _seed(self, seed: int) -> None:
         self._tables["key"] = table_keys(seed, np.arange(self.num_tables))
-        self._sample_stream = derive_seed(seed, "sample")
+        self._sample_stream = int(np.uint64(derive_seed(seed, "sample")).view(np.int64))
+        self._sampled = 0
 
-    def _advance(self, actions: np.ndarray, moving: bool) -> Step:
-        step = self._step or self._new_step()
-        step.reward.fill(0)
-        final = np.empty((0, 0, 0), np.int8) if step.final_observation is None else step.final_observation
-        final.fill(0)
-        self._kernels.advance(self._tables, actions, moving, self._forgiving, self._legal, *step[:5], final)
-        if not self._copy:
-            self._step = step
+    def _advance(self, task: int, actions: np.ndarray) -> Step:
+        step = self._reused_step or self._new_step(self.num_tables)
+        self._run(task, actions, step)
         return step
 
-    def _new_step(self) -> Step:
-        seats = (self.num_tables, self.num_players)
+    def _run(self, task: int, actions: np.ndarray, step: Step) -> int:
+        observation, mask, seat, reward, done, final = step
+        final = self._no_step.observation if final is None else final
+        tables, legal, stream, sampled = self._tables, self._legal, self._sample_stream, self._sampled
+        job = (task, stream, sampled, tables, legal, actions, observation, mask, seat, reward, done, final)
+        return self._crew.run(self._compiled.work, job)
+
+    def _new_step(self, tables: int) -> Step:
+        movers, seats = (tables, self._setup.seats_at_once), (tables, self.num_players)
         return Step(
-            np.empty((*self._shape, self.observation_size), np.int8),
-            np.empty((*self._shape, self.num_actions), np.int8),
-            np.empty(self._shape, np.int64),
+            np.empty((*movers, self.observation_size), np.int8),
+            np.empty((*movers, self.num_actions), np.int8),
+            np.empty(movers, np.int64),
             np.empty(seats, np.float32),
-            np.empty(self.num_tables, np.bool_),
+            np.empty(tables, np.bool_),
             np.empty((*seats, self.observation_size), np.int8) if self._final_observation else None,
         )
 
@@ -138,18 +154,16 @@ class Batch(Describing):
             raise WrongTypeError(f"actions must have an integer dtype, not {given.dtype}")
         if given.shape != self._shape:
             raise BarahaError(f"actions must have shape {self._shape} (tables, seats to move), not {given.shape}")
-        actions = np.ascontiguousarray(given, np.int64)
-        legal, flat = self._legal.reshape(-1, 2), actions.reshape(-1)
-        fault = first_fault(legal, flat, self.num_actions, False)
-        if fault == NO_FAULT:
-            return actions
-        refused = first_fault(legal, flat, self.num_actions, True) if self._forgiving else fault
-        if refused != NO_FAULT:
-            raise self._fault_in_words(given, refused)
+        return given
+
+    def _refuse_or_warn(self, given: np.ndarray, actions: np.ndarray, fault_from_end: int) -> None:
+        refused = self._run(CHECK_RANGE, actions, self._no_step) if self._forgiving else fault_from_end
+        if refused:
+            raise self._fault_in_words(given, given.size - refused)
         if not self._warned:
-            warnings.warn(f"{self._fault_in_words(given, fault)}. Such hands are forfeited.", stacklevel=3)
+            fault = self._fault_in_words(given, given.size - fault_from_end)
+            warnings.warn(f"{fault}. Such hands are forfeited.", stacklevel=3)
             self._warned = True
-        return actions
 
     def _fault_in_words(self, actions: np.ndarray, index: int) -> BarahaError:
         row, place = divmod(index, self._shape[1])

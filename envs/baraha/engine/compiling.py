@@ -14,7 +14,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Without Numba's runtime nothing counts references to arrays, which would cost more than the rules do.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_COMPILED_ENGINE = ("bits.py", "chance.py", "compiling.py", "layout.py", "table.py")
+_COMPILED_ENGINE = ("bits.py", "board.py", "chance.py", "compiling.py", "layout.py", "table.py")
 
 
 def rule(function: F) -> F:

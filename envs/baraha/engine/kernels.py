@@ -8,16 +8,16 @@ import numpy as np
 from numpy import ndarray as Array
 
 from baraha.engine.bits import clear, count_bits, has_bit, lowest_bit, nth_bit, without_lowest, write_bits
-from baraha.engine.chance import STRIDE, below, noise_at
+from baraha.engine.chance import below
 from baraha.engine.compiling import Compiler, kernel, rule
 from baraha.engine.game import Game
-from baraha.engine.table import ANY_DEALER, ActionSet, Table, allows, draw_card, open_hand, stock_size
+from baraha.engine.table import ActionSet, Table, allows, draw_card, open_hand, stock_size
 
 NO_FAULT = -1
 
 
 class Kernels(SimpleNamespace):
-    """A game's kernels by name. Copies and pickles refer to the game, since machine code cannot travel."""
+    """A game's kernels and helpers by name. Copies and pickles refer to the game, since machine code cannot travel."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         return kernels_for, (self.game,)
@@ -31,23 +31,6 @@ def random_action(actions: ActionSet, noise: Any) -> int:
     return nth_bit(low if chosen < in_low else high, chosen if chosen < in_low else chosen - in_low) + (
         0 if chosen < in_low else 64
     )
-
-
-@kernel
-def sample_actions(legal: Array, stream: Any, actions: Array) -> None:
-    """A uniform choice from each action set of `legal` [N, 2]."""
-    for index in range(len(actions)):
-        actions[index] = random_action((legal[index, 0], legal[index, 1]), noise_at(stream, index))
-
-
-@kernel
-def first_fault(legal: Array, actions: Array, num_actions: int, forgiving: bool) -> int:
-    """The index of the first action that is out of range, or illegal and not forgiven."""
-    for index in range(len(actions)):
-        action = actions[index]
-        if not (0 <= action < num_actions and (forgiving or has_bit(legal[index, action >> 6], action & 63))):
-            return index
-    return NO_FAULT
 
 
 @functools.cache
@@ -101,41 +84,6 @@ def kernels_for(game: Game) -> Kernels:
             table = tables[rows[index]]
             open_hand(table, dealers[index], stacked)
             deal_cards(table)
-
-    @compiler.kernel
-    def advance(
-        tables: Array,
-        actions: Array,
-        moving: bool,
-        forgiving: bool,
-        legal: Array,
-        observation: Array,
-        mask: Array,
-        seats: Array,
-        reward: Array,
-        done: Array,
-        final_observation: Array,
-    ) -> None:
-        """One step of a batch: move if `moving`, pay and deal again where a hand ends, and show who is next."""
-        for row in range(len(tables)):
-            table = tables[row]
-            if moving:
-                play_or_forfeit(table, actions[row], forgiving)
-            done[row] = table.over
-            if table.over:
-                for seat in range(table.players):
-                    reward[row, seat] = payoff(table, seat)
-                    if len(final_observation):
-                        write_observation(table, seat, final_observation[row, seat])
-                table.key += STRIDE
-                open_hand(table, ANY_DEALER, False)
-                deal_cards(table)
-            for place in range(table.players if simultaneous else 1):
-                seat = place if simultaneous else table.turn + 0
-                seats[row, place] = seat
-                legal[row, place, 0], legal[row, place, 1] = show(
-                    table, seat, observation[row, place], mask[row, place]
-                )
 
     @compiler.kernel
     def look(tables: Array, row: int, seat: int, observation: Array, mask: Array) -> None:
@@ -196,8 +144,9 @@ def kernels_for(game: Game) -> Kernels:
             clear(states[row])
             reveal(tables[row], states[row])
 
-    exported = (deal, advance, look, look_at_each, is_legal, move, find_movers, answer, pay, write_states)
-    return Kernels(game=game, show=show, movers=movers, **{function.__name__: function for function in exported})
+    helpers = (movers, payoff, write_observation, show, play_or_forfeit)
+    kernels = (deal, look, look_at_each, is_legal, move, find_movers, answer, pay, write_states)
+    return Kernels(game=game, **{function.__name__: function for function in (*helpers, *kernels)})
 
 
 @kernel

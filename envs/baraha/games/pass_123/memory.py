@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from baraha.engine.bits import count_on
 from baraha.engine.compiling import rule
 from baraha.engine.layout import SATURATED
 from baraha.engine.table import Table
@@ -28,9 +29,7 @@ def _add_one(memory: np.ndarray, position: int, amount: bool) -> None:
 
 @rule
 def grow_older(memory: np.ndarray) -> None:
-    for position in range(AGES):
-        age = memory[position]
-        memory[position] = age + ((age > 0) & (age < SATURATED))
+    count_on(memory, AGES)
 
 
 @rule

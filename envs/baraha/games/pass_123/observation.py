@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from baraha.engine.bits import write_bits, write_bytes
+from baraha.engine.bits import write_bits, write_bytes, write_nibbles
 from baraha.engine.compiling import rule
 from baraha.engine.layout import SATURATED, Field, Layout
 from baraha.engine.table import Table
-from baraha.games.pass_123.memory import is_seen, passed_before
+from baraha.games.pass_123.memory import is_seen
 from baraha.games.pass_123.table import HAND_SIZE, MAX_PLAYERS, MEMORY
 
 RECENT = 16
@@ -48,13 +48,15 @@ def _write_public(table: Table, out: np.ndarray) -> None:
 @rule
 def observe(table: Table, seat: int, out: np.ndarray) -> None:
     _write_public(table, out)
+    one_hots = held = 0
     for slot in range(HAND_SIZE):
-        rank, seen = np.uint8(table.hands[seat, slot] >> 2), is_seen(table, seat, slot)
-        out[np.uint8(_AT.hand_rank + 13 * slot + rank)] = seen
-        out[np.uint8(_AT.held + rank)] += seen
+        rank, seen = table.hands[seat, slot] >> 2, int(is_seen(table, seat, slot))
+        one_hots |= seen << 13 * slot + rank
+        held += seen << 4 * rank  # four bits a rank
+    write_bits(out, _AT.hand_rank, one_hots, 52)
+    write_nibbles(out, _AT.held, held, 13)
     write_bytes(out, _AT.unseen_age, table.memory[seat])
-    for passes in range(RECENT):
-        out[_AT.recent_passes + passes] = passed_before(table, seat, passes)
+    write_nibbles(out, _AT.recent_passes, table.trails[seat], RECENT)
 
 
 @rule

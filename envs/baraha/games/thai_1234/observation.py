@@ -30,14 +30,18 @@ STATE = Layout(
 )
 
 _AT, _HANDS_AT, _TO_MOVE, _ROW = OBSERVATION.at, STATE.at.hands, SEAT.at.to_move, SEAT.size
+_RANK_ONE_HOT = np.array([[card >> 2 == rank for rank in range(13)] for card in range(64)], np.int8)
+_SUIT_ONE_HOT = np.array([[card & 3 == suit and card < NO_CARD for suit in range(4)] for card in range(64)], np.int8)
 
 
 @rule
 def _write_public(table: Table, observer: int, out: np.ndarray) -> None:
-    for places in range(table.players):
-        seat = seat_after(table, observer, places)
-        write_bytes(out, _AT.seats + _ROW * places, table.seats[np.uint8(seat)])
-        out[_AT.seats + _ROW * places + _TO_MOVE] = (seat == table.turn) & (not table.over)
+    to_move = -1 if table.over else table.turn
+    for places in range(MAX_PLAYERS):
+        if places < table.players:
+            seat = seat_after(table, observer, places)
+            write_bytes(out, _AT.seats + _ROW * places, table.seats[np.uint8(seat)])
+            out[_AT.seats + _ROW * places + _TO_MOVE] = seat == to_move
     write_bits(out, _AT.face_up, table.face_up, 52)
     out[_AT.count] = table.count
     out[_AT.stock] = stock_size(table)
@@ -49,9 +53,8 @@ def observe(table: Table, seat: int, out: np.ndarray) -> None:
     _write_public(table, seat, out)
     cards = slots(table.hands[seat])
     for slot in range(HAND_LIMIT):
-        card = cards[slot]
-        out[_AT.hand_rank + 13 * slot + min(card >> 2, 12)] = card < NO_CARD
-        out[_AT.hand_suit + 4 * slot + (card & 3)] = card < NO_CARD
+        write_bytes(out, _AT.hand_rank + 13 * slot, _RANK_ONE_HOT[cards[slot]])
+        write_bytes(out, _AT.hand_suit + 4 * slot, _SUIT_ONE_HOT[cards[slot]])
 
 
 @rule
