@@ -10,7 +10,7 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from baraha.bots.bot_file import INPUTS, OUTPUTS, BotFile, BotInfo
+from baraha.bots.bot_file import INPUTS, OUTPUTS, BotFile, BotInfo, open_bot_file
 from baraha.engine.batch import Batch
 from baraha.engine.setup import Setup
 from baraha.errors import BarahaError
@@ -53,6 +53,7 @@ def write_bot_file(policy: nn.Module, setup: Setup, info: BotInfo, path: Path) -
 
 def load_weights(policy: nn.Module, path: Path) -> None:
     """Give a policy the weights in a bot file that was written from the same kind of network."""
+    open_bot_file(path)
     graph = onnx.load_model_from_string(path.read_bytes()).graph
     weights = {each.name: onnx.numpy_helper.to_array(each) for each in graph.initializer}
     # Equal tensors are stored once, and named again by Identity nodes.

@@ -1,6 +1,7 @@
 """The loop that the built-in algorithms share: play whole hands, then take gradient steps on a loss."""
 
 from abc import abstractmethod
+from pathlib import Path
 from typing import Any, Literal
 
 import torch
@@ -11,6 +12,7 @@ from baraha.engine.chance import derive_seed
 from baraha_training.algorithms.algorithm import Algorithm, Task, Update
 from baraha_training.collection import Collector, Experience
 from baraha_training.devices import has_quick_bfloat16
+from baraha_training.export import load_weights
 from baraha_training.networks import make_network
 from baraha_training.networks.network import Layers
 from baraha_training.opponents import Opponents
@@ -33,6 +35,8 @@ class SelfPlaySettings(Checked):
     # How often each kind of table is played: "self", "past", "mixed" or any bot.
     opponents: dict[str, NonNegativeFloat] = Field(default_factory=lambda: {"self": 1.0})
     pool_size: int = Field(10, ge=1, le=1000)
+    # A bot file of the same network and width, whose weights to start from.
+    start_from: str = ""
 
 
 class SelfPlay(Algorithm):
@@ -62,6 +66,8 @@ class SelfPlay(Algorithm):
 
     def update(self, number: int, progress: float) -> Update:
         settings = self.settings
+        if number == 0 and settings.start_from:  # Only now, so that resuming and exporting do not need the file.
+            load_weights(self.network, Path(settings.start_from).expanduser())
         self.opponents.remember(self.policy, progress)
         seed = derive_seed(self.task.seed, "update", number)
         experience = self.collector.collect(self.behaviour(progress), settings.batch, settings.trace, seed)
