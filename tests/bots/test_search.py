@@ -92,9 +92,9 @@ def test_it_beats_the_yardstick_that_it_plays_out_with():
     assert by_deal.mean() > 2 * by_deal.std() / len(by_deal) ** 0.5
 
 
-def test_it_refuses_a_larger_table_than_its_own_or_a_wider_mask(game):
+def test_it_refuses_another_size_of_table_than_its_own_or_a_wider_mask(game):
     observations, masks = decisions(game, 4, steps=1)
-    for players, mask in ((3, masks), (4, np.ones_like(masks))):
+    for players, mask in ((3, masks), (5, masks), (4, np.ones_like(masks))):
         with pytest.raises(BarahaError, match=NO_TABLE):
             baraha.load_bot("search:8", game, players).act_batch(observations, mask)
 

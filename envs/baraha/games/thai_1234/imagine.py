@@ -28,6 +28,7 @@ def imagine(table: Table, observation: np.ndarray) -> None:
     for seat in range(table.players):
         for position in range(_ROW):
             table.seats[seat, position] = observation[_AT.seats + _ROW * seat + position]
+        table.seats[seat, _SEAT_AT.seated] = 1
         table.still_in |= table.seats[seat, _SEAT_AT.still_in] << seat
         if seat > 0:
             _deal_hidden_hand(table, seat)
