@@ -38,10 +38,9 @@ def train(
 
     Ctrl-C saves the run, and --resume takes it up exactly where it stopped.
     """
+    from baraha_app.training_progress import training_progress
     from baraha_training.recipe import read_recipe
     from baraha_training.training import train as run_training
-
-    from baraha_app.training_progress import training_progress
 
     flags = {"game": game, "algo": algo, "players": players, "minutes": minutes, "steps": steps, "seed": seed}
     tables = {"options": read_assignments("--option", option), "settings": read_assignments("--set", setting)}

@@ -34,10 +34,11 @@ def catalogue(game: Game) -> Iterator[Listing]:
 def _trained(name: str, path: Path) -> Listing:
     info = open_bot_file(path).info
     made = info.made
-    stage = " further" if made["settings"].get("start_from") else ""
+    settings = made["settings"]
+    stage = ", after a first stage" if settings.get("start_from") else ""
     return Listing(
         name,
         f"A network for {min(info.players)} to {max(info.players)} players ({path.stat().st_size / 1e3:,.0f} KB)",
-        f"{made['algo'].upper()} on {made['decisions'] / 1e6:,.0f} million{stage} decisions in {made['cpu_seconds'] / 60:.0f} "
-        f"CPU minutes, against {', '.join(made['settings']['opponents'])}. Recipe: {path.with_suffix('.toml')}",
+        f"{made['algo'].upper()} against {', '.join(settings['opponents'])}, on {made['decisions'] / 1e6:,.0f} million "
+        f"decisions in {made['cpu_seconds'] / 60:.0f} CPU minutes{stage}. Recipe: {path.with_suffix('.toml')}",
     )
