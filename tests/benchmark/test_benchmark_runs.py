@@ -40,6 +40,7 @@ algo = "fragile_algorithm:Fragile"
 game = "1234"
 players = 2
 references = ["random", "greedy"]
+curve_against = "random"
 settings = {{ network = "flat", width = 16, batch = 512, minibatch = 128, opponents = {{ self = 1, past = 1 }} }}
 """
 ALGORITHM = """
@@ -176,6 +177,13 @@ def test_a_changed_reference_is_scored_again_with_no_training(home, faulty, trai
     assert played
     assert all(str(reference) in match.specs for match in played)
     assert before["matches"] != after["matches"]
+
+
+def test_the_curve_is_scored_against_the_bot_that_the_task_names(faulty):
+    task = results_in(faulty)["tasks"][ODD_TASK]
+    assert task["curve_against"] == "random"
+    # An untrained policy is about even with `random`, where `greedy` would take nearly every hand.
+    assert task["algorithms"][ODD_NAME]["curve"][0]["value"] > -0.4
 
 
 def test_a_budget_of_cpu_seconds_is_spent(home):

@@ -38,6 +38,7 @@ def read(tmp_path, content):
         ("players = 3", "players = 2", "task 'duel': num_players"),
         ("attention", "gaze", "task 'duel': unknown keyword 'gaze'"),
         ("players = 3", 'references = ["nobody"]', "task 'duel': unknown bot 'nobody'"),
+        ("players = 3", 'curve_against = "none"', "task 'duel': unknown bot 'none'"),
         ("tasks.duel = ", "tasks.dual = ", "algorithm 'mine' has settings for 'dual'"),
         ("steps = 1000", "steps = 0", "steps = 0"),
         ("steps = 1000", "cpu_seconds = 0", "cpu_seconds = 0"),

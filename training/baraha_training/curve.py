@@ -16,15 +16,17 @@ from baraha.engine.setup import Setup
 from baraha_training.network_bot import NetworkBot
 
 
-def score_policy(policy: nn.Module, setups: Sequence[Setup], hands: int, seed: int) -> dict[str, float]:
-    """One seat's figures against a table of the yardstick, averaged over the table sizes."""
+def score_policy(
+    policy: nn.Module, setups: Sequence[Setup], hands: int, seed: int, against: str | None = None
+) -> dict[str, float]:
+    """One seat's figures against a table of a bot, or of the first yardstick, averaged over the table sizes."""
     game, sizes = setups[0].game, {setup.players: setup for setup in setups}
     seed = derive_seed(seed, "curve")
     rewards, shares = [], []
     for players, setup in sizes.items():
         bots = [
             NetworkBot("learner", game, policy, seed),
-            make_bot(first_yardstick(game), setup, derive_seed(seed, "yardstick")),
+            make_bot(against or first_yardstick(game), setup, derive_seed(seed, "yardstick")),
         ]
         paid = play_duplicate(setup, bots, max(2, deals_for(hands // len(sizes), players)), seed)
         rewards.append(paid[:, :, 0].mean())

@@ -67,10 +67,10 @@ class Learning:
         progress.decisions += int(update.decisions)
         return update.metrics
 
-    def score(self) -> dict[str, float]:
+    def score(self, against: str | None = None) -> dict[str, float]:
         """Add a point to the learning curve."""
         progress = self.progress
-        figures = score_policy(self.algorithm.policy, self.setups, self.recipe.curve_hands, self.recipe.seed)
+        figures = score_policy(self.algorithm.policy, self.setups, self.recipe.curve_hands, self.recipe.seed, against)
         spent = {"decisions": progress.decisions, "seconds": progress.seconds, "cpu_seconds": progress.cpu_seconds}
         progress.curve.append(spent | figures)
         return figures

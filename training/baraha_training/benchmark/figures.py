@@ -30,7 +30,8 @@ def learning_curves(results: Results) -> Figure:
         if baseline := task["baselines"]["random"]["against"].get(task["curve_against"]):
             axes.axhline(baseline["value"], color="grey", linestyle="--", linewidth=1)
         unit = "Decisions" if results["suite"]["steps"] else "CPU seconds"
-        axes.set(xlabel=unit, ylabel=f"Reward against {task['curve_against']}")
+        axes.set_xlabel(unit)
+        axes.set_ylabel(f"Reward against {task['curve_against']}", parse_math=False)
         axes.xaxis.set_major_formatter(EngFormatter() if results["suite"]["steps"] else "{x:g}")
         _tidy(axes)
     lines = [Line2D([], [], color=colour) for colour in colours.values()] + [Line2D([], [], color="grey", ls="--")]

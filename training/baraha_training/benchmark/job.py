@@ -48,27 +48,31 @@ def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()
 
 
+def recipe_of(values: dict[str, Any]) -> Recipe:
+    return Recipe(**{key: value for key, value in values.items() if key != "curve_against"}, threads=1)
+
+
 def run_job(values: dict[str, Any]) -> Trained | Failed:
     try:
-        return _train(Recipe(**values, threads=1))
+        return _train(recipe_of(values), values.get("curve_against"))
     except (Exception, SystemExit) as error:  # An algorithm is anybody's code.
         return Failed(f"{type(error).__name__}: {error}", traceback.format_exc())
 
 
-def _train(recipe: Recipe) -> Trained:
+def _train(recipe: Recipe, curve_against: str | None) -> Trained:
     # Otherwise a process's first run would pay for compiling out of its own budget.
     if recipe.cpu_seconds and (recipe.algo, recipe.game) not in _warm:
         Learning(recipe, "cpu").update()
         _warm.add((recipe.algo, recipe.game))
     learning = Learning(recipe, "cpu")
-    learning.score()
+    learning.score(curve_against)
     while learning.share_done < 1:
         before = learning.progress.decisions
         learning.update()
         if recipe.steps and learning.progress.decisions <= before:
             raise BarahaError("an update learned from no decisions, so the budget would never be spent")
         if learning.score_is_due:
-            learning.score()
+            learning.score(curve_against)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "bot.onnx")
         learning.export(path)

@@ -54,7 +54,7 @@ def _with_interval(figure: dict[str, Any] | None) -> str:
 
 def _with_margin(figure: dict[str, Any]) -> str:
     margin = f" ± {figure['interval'][1] - figure['value']:.3f}" if figure["interval"] else ""
-    return f"{figure['value']:+.3f}{margin}"
+    return f"{figure['value']:+z.3f}{margin}"
 
 
 def _as_address(figure: Figure) -> str:

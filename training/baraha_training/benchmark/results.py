@@ -75,7 +75,7 @@ def _task_results(suite: Suite, task: str, runs: Mapping[Job, Row], matches: Seq
     return {
         "references": suite.tasks[task].reference_bots(),
         "scored_as_one": best if scale >= _LEAST_SCALE else None,
-        "curve_against": first_yardstick(suite.tasks[task].setup().game),
+        "curve_against": suite.tasks[task].curve_against or first_yardstick(suite.tasks[task].setup().game),
         "algorithms": algorithms,
         "baselines": {bot: {"against": _summaries(rewards)} for bot, rewards in baselines.items()},
     }

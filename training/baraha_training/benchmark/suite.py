@@ -13,9 +13,8 @@ from baraha.bots.yardstick import yardsticks_of
 from baraha.engine.setup import Setup
 from baraha.errors import BarahaError
 from baraha.games import find_game
-from baraha_training.benchmark.job import Job
+from baraha_training.benchmark.job import Job, recipe_of
 from baraha_training.learning import Learning
-from baraha_training.recipe import Recipe
 from baraha_training.settings_file import Checked, checked, plain_keys, read_toml
 
 FORMAT_VERSION = 1
@@ -62,6 +61,7 @@ class TaskEntry(Checked):
     options: Table = Field(default_factory=dict)
     settings: Table = Field(default_factory=dict)  # for every algorithm, in place of its own
     references: Annotated[list[str], AfterValidator(_distinct), Field(min_length=1)] | None = None
+    curve_against: str | None = None
 
     def setup(self) -> Setup:
         return Setup(find_game(self.game), self.players, self.options)
@@ -123,6 +123,7 @@ class Suite(Checked):
             "curve_points": self.curve_points,
             "curve_hands": self.curve_hands,
             **self.budget,
+            **table.model_dump(include={"curve_against"}, exclude_none=True),
         }
         return Job(algorithm, task, seed, recipe)
 
@@ -143,11 +144,11 @@ def read_suite(source: str) -> Suite:
     suite = checked(Suite, values, source)
     for task, table in suite.tasks.items():
         with _blaming(f"{source}: task {task!r}"):
-            for reference in table.reference_bots():
-                make_bot(reference, table.setup(), 0)
+            for bot in [*table.reference_bots(), table.curve_against or "random"]:
+                make_bot(bot, table.setup(), 0)
         for algorithm in suite.algorithms:
             with _blaming(f"{source}: algorithm {algorithm!r} on task {task!r}"):
-                Learning(Recipe(**suite.job(algorithm, task, suite.seeds[0]).recipe, threads=1), "cpu")
+                Learning(recipe_of(suite.job(algorithm, task, suite.seeds[0]).recipe), "cpu")
     return suite
 
 
