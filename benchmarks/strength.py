@@ -1,0 +1,75 @@
+"""How strong the champions are: prints the tables of docs/bots.md.
+
+python benchmarks/strength.py 1234 [--rival BOT]...    python benchmarks/strength.py 123pass
+"""
+
+import argparse
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from baraha.arena.scoring import score
+from baraha.bots.loading import make_typed_bot
+from baraha.engine.chance import derive_seed
+from baraha.engine.setup import Setup
+from baraha.games import find_game
+
+# Training deals from seeds that are derived by hashing, so it meets none of these.
+SEED = 20_261_225
+
+
+def one_seat(game: str, players: int, bot: str, table: str, hands: int, seed: int) -> dict[str, Any]:
+    """The figures of one seat against a table of another bot."""
+    setup = Setup(find_game(game), players)
+    bots = [make_typed_bot(spec, setup, derive_seed(seed, index)) for index, spec in enumerate((bot, table))]
+    results = score(setup, bots, hands, seed)
+    return {**results["bots"][0], "limit_share": results.get("limit_share")}
+
+
+def print_row(cells: Iterable[object]) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def print_header(cells: Sequence[object]) -> None:
+    print_row(cells)
+    print("|---" * len(cells) + "|")
+
+
+def thai_1234(champion: str, rivals: Sequence[str], seed: int) -> None:
+    sizes = (2, 3, 4, 5)
+    print_header(["One seat", "Against a table of", "Hands", *(f"{size} players" for size in sizes)])
+    print_row(["An even share", "", "", *(f"{1 / size:.1%}" for size in sizes)])
+    matches = [(champion, "greedy", 200_000), *((champion, rival, 100_000) for rival in rivals)]
+    for bot, table, hands in [*matches, ("search", "greedy", 3000), (champion, "search", 3000)]:
+        seats = [one_seat("1234", size, bot, table, hands, seed) for size in sizes]
+        shares = [
+            f"{seat['win_share']:.1%} ± {100 * (seat['share_interval'][1] - seat['win_share']):.1f}" for seat in seats
+        ]
+        print_row([f"`{bot}`", f"`{table}`", f"{hands:,}", *shares])
+
+
+def pass_123(champion: str, hands: int, seed: int) -> None:
+    print_header(["Players", "Among", "`champion`", "`greedy`", "`watcher`", "Margin", "Pass limit reached"])
+    for size in (3, 5, 8, 13):
+        for table in ("greedy", "watcher", "random", champion):
+            seats = [one_seat("123pass", size, bot, table, hands, seed) for bot in (champion, "greedy", "watcher")]
+            rewards = [seat["reward"] for seat in seats]
+            figures = [f"{reward:+.3f}" for reward in (*rewards, rewards[0] - max(rewards[1:]))]
+            print_row([size, f"`{table}`", *figures, f"{seats[0]['limit_share']:.1%}"])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("game", choices=["1234", "123pass"])
+    parser.add_argument("--champion", default="champion", help="the bot to measure")
+    parser.add_argument("--rival", action="append", default=[], help="1234: another bot to play a table of")
+    parser.add_argument("--hands", type=int, default=20_000, help="1-2-3 Pass: rounds for each figure")
+    parser.add_argument("--seed", type=int, default=SEED)
+    args = parser.parse_args()
+    if args.game == "1234":
+        thai_1234(args.champion, args.rival, args.seed)
+    else:
+        pass_123(args.champion, args.hands, args.seed)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,53 @@
+import subprocess
+import sys
+import warnings
+
+import pytest
+
+import baraha
+from baraha.arena.scoring import score
+from baraha.bots.catalogue import catalogue
+from baraha.bots.loading import bot_names
+from baraha.engine.setup import Setup
+from baraha.games import find_game
+from baraha_app.cli import main
+from baraha_checkpoints import shipped_bots
+from baraha_training.learning import Learning
+from baraha_training.recipe import read_recipe
+
+
+def test_the_champion_plays_legally_at_every_table_size(game):
+    rules = find_game(game)
+    for players in range(rules.min_players, rules.max_players + 1):
+        with warnings.catch_warnings(action="error"):
+            bots = [baraha.load_bot(name, game, players, seed=0) for name in ("champion", "random")]
+        assert score(Setup(rules, players), bots, 40, seed=0)["bots"][0]["name"] == "champion"
+
+
+def test_the_champion_plays_the_plain_game_too():
+    setup = Setup(find_game("123pass"), 4, {"attention": False})
+    champion = baraha.load_bot("champion", "123pass", 4, seed=0, attention=False)
+    assert score(setup, [champion], 200, seed=0)["limit_share"] < 0.2
+
+
+def test_the_champion_needs_no_torch():
+    code = "import sys, baraha; baraha.load_bot('champion', '1234'); sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_the_champion_is_small_and_was_made_by_the_recipe_beside_it(game):
+    path = shipped_bots(find_game(game).id)["champion"]
+    assert path.stat().st_size <= 2_000_000
+    recipe = Learning(read_recipe(path.with_suffix(".toml"), {}, {})).recipe
+    info = baraha.load_bot("champion", game).info
+    assert (info.made["algo"], info.made["seed"], info.players) == (recipe.algo, recipe.seed, sorted({*recipe.players}))
+    assert all(recipe.settings[name] == value for name, value in info.made["settings"].items() if name != "start_from")
+    assert recipe.cpu_seconds <= info.made["cpu_seconds"] <= min(3600, recipe.cpu_seconds + 10)
+
+
+def test_the_command_lists_every_bot(game, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["bots"])
+    printed, listings = capsys.readouterr().out, list(catalogue(find_game(game)))
+    assert [listing.name for listing in listings] == bot_names(find_game(game))
+    assert all(text in printed for listing in listings for text in listing)
