@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import torch
 from pydantic import Field, NonNegativeFloat, PositiveFloat
@@ -42,7 +42,7 @@ class SelfPlaySettings(Checked):
 class SelfPlay(Algorithm):
     """Subclasses give `loss`."""
 
-    Settings = SelfPlaySettings
+    Settings: ClassVar[type[Checked]] = SelfPlaySettings
 
     def __init__(self, task: Task, settings: Any) -> None:
         super().__init__(task, settings)

@@ -39,7 +39,7 @@ class PlaysNetwork(Network):
         self.row_size = int(layout.positions["seated"][1])
 
         subsets, actions = np.arange(_ALL_SLOTS + 1), np.arange(game.num_actions)
-        played = np.array([plays.subset_played(action) if action < plays.DROP else 0 for action in actions])
+        played = np.array([plays.subset_played(action) if action < plays.DROP else 0 for action in actions.tolist()])
         self.constant("slots_in", subsets[:, None] >> np.arange(plays.HAND_LIMIT) & 1)  # [subset, slot]
         self.constant("within", subsets[:, None] & subsets == subsets)  # [subset, those inside it]
         self.constant("kept_by", _ALL_SLOTS - played, torch.int64)
