@@ -60,11 +60,12 @@ GROUPS = {
             **_each_game("env", "`env`, {}", "ours.env"),
             **_each_game("stock", "`env`, {}, Gymnasium's sampler", "ours.env", {"stock_sampler": True}),
             "leduc": _LEDUC,
+            "quick leduc": Side("PettingZoo's Leduc, Baraha's sampler", _LEDUC.function, [{"our_sampler": True}]),
             "leduc_poker": Side("OpenSpiel `leduc_poker`", "peers.open_spiel", [{"name": "leduc_poker"}]),
             "crazy_eights": Side("OpenSpiel `crazy_eights`", "peers.open_spiel", [{"name": "crazy_eights"}]),
             "uno": Side("RLCard `uno`", "peers.rlcard", [{"name": "uno"}]),
         },
-        [*_ratios("env", "leduc", 10), *_ratios("stock", "leduc", None)],
+        [*_ratios("env", "leduc", 10), *_ratios("env", "quick leduc", None), *_ratios("stock", "leduc", None)],
         seconds=0.1,
     ),
     "vec_env": Group(

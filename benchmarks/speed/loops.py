@@ -17,12 +17,13 @@ class Load(NamedTuple):
     warm_up: Callable[[], object] | None = None  # by default, one `run`
 
 
-def aec_loop(env: Any, stock_sampler: bool) -> Load:
-    """The usual PettingZoo loop. The steps that only retire a finished agent take time, and are not counted."""
-    from gymnasium.spaces import Discrete
+def aec_loop(env: Any, sampler: type[Any] | None) -> Load:
+    """The usual PettingZoo loop, with the environment's own action spaces or else one of the class `sampler`.
 
+    The steps that only retire a finished agent take time, and are not counted.
+    """
     env.reset(seed=0)
-    stock = Discrete(env.action_space(env.agent_selection).n, seed=0)
+    space = sampler and sampler(env.action_space(env.agent_selection).n, seed=0)
 
     def run() -> int:
         steps = 0
@@ -32,7 +33,7 @@ def aec_loop(env: Any, stock_sampler: bool) -> Load:
             if terminated or truncated:
                 env.step(None)
             else:
-                env.step((stock if stock_sampler else env.action_space(agent)).sample(observation["action_mask"]))
+                env.step((space or env.action_space(agent)).sample(observation["action_mask"]))
                 steps += 1
         return steps
 

@@ -9,6 +9,7 @@ from unittest.mock import patch
 
 import numpy as np
 from benchmarks.speed.loops import PLAYERS, Load, aec_loop, legal_choices, some_decisions
+from gymnasium.spaces import Discrete
 
 import baraha
 from baraha.bots.player import play_out
@@ -43,7 +44,7 @@ def fill(game: str, tables: int) -> Load:
 
 
 def env(game: str, stock_sampler: bool = False) -> Load:
-    return aec_loop(baraha.env(game, PLAYERS), stock_sampler)
+    return aec_loop(baraha.env(game, PLAYERS), Discrete if stock_sampler else None)
 
 
 def vec_env(game: str, tables: int) -> Load:

@@ -1,4 +1,4 @@
-"""The peers' side of each comparison, each written the way its own manual shows. Each imports only its library."""
+"""The peers' side of each comparison. Each function imports its own library."""
 
 import random
 from typing import Any
@@ -33,10 +33,12 @@ def pgx(tables: int, steps_a_call: int) -> Load:
     return Load(run, carried[0].observation.shape[1])
 
 
-def pettingzoo_leduc(stock_sampler: bool = False) -> Load:
+def pettingzoo_leduc(our_sampler: bool = False) -> Load:
     from pettingzoo.classic.rlcard_envs import leduc_holdem
 
-    return aec_loop(leduc_holdem.env(), stock_sampler)
+    from baraha.adapters.spaces import ActionSpace
+
+    return aec_loop(leduc_holdem.env(), ActionSpace if our_sampler else None)
 
 
 def open_spiel(name: str) -> Load:

@@ -1,0 +1,51 @@
+"""The speed page says what was measured, and the benchmark counts honestly. Nothing here is timed."""
+
+import importlib
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import baraha
+
+ROOT = Path(__file__).parents[2]
+RESULTS = ROOT / "benchmarks" / "results"
+
+
+@pytest.fixture
+def speed(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT)
+    return lambda name: importlib.import_module(f"benchmarks.speed.{name}")
+
+
+@pytest.fixture
+def results():
+    return json.loads((RESULTS / "speed.json").read_text(encoding="utf-8"))
+
+
+def test_the_page_holds_the_recorded_results(speed, results, tmp_path):
+    page = Path(shutil.copy(ROOT / "docs" / "speed.md", tmp_path))
+    speed("report").write_report(results, RESULTS, tmp_path)
+    assert page.read_text(encoding="utf-8") == (ROOT / "docs" / "speed.md").read_text(encoding="utf-8")
+    assert len(list(tmp_path.glob("images/*.png"))) == 3
+
+
+@pytest.mark.parametrize(("times", "missed"), [(19.99, True), (20.01, False)])
+def test_a_ratio_below_its_target_is_marked(speed, results, times, missed):
+    results["move"]["act"]["rate"] = times * results["move"]["predict"]["rate"]
+    [row] = [line for line in speed("report").ratio_table(results).splitlines() if "`predict`" in line]
+    assert ("missed" in row) == missed
+
+
+def test_the_pettingzoo_loop_counts_decisions_alone(speed):
+    env = baraha.env("123pass", 4)
+    assert speed("loops").aec_loop(env, None).run() == 4 * len(env._hand.moves) > 0
+
+
+def test_the_sampler_is_uniform_over_each_rows_legal_actions(speed):
+    masks = np.array([[0, 1, 0, 1, 1], [1, 0, 0, 0, 0]], np.int8)
+    chosen = speed("loops").legal_choices(np.tile(masks, (3000, 1)), np.random.default_rng(0))
+    assert np.bincount(chosen[::2]) / 3000 == pytest.approx(masks[0] / 3, abs=0.03)
+    assert not chosen[1::2].any()
