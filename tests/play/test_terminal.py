@@ -1,8 +1,10 @@
 """`baraha play` and `baraha replay` in a pseudo-terminal."""
 
+import functools
 import io
 import os
 import re
+import signal
 import sys
 
 import pexpect
@@ -24,9 +26,10 @@ def start(tmp_path):
         inherited = {name: value for name, value in os.environ.items() if name not in ("NO_COLOR", "COLUMNS")}
         env = {**inherited, "TERM": "xterm", "LC_ALL": "C.UTF-8", **environment}
         command = ["-m", "baraha_app", *args]
-        child = pexpect.spawn(
-            sys.executable, command, 180, cwd=tmp_path, env=env, encoding="utf-8", dimensions=(24, 80)
-        )
+        # A test run that was started in the background ignores SIGINT, and the child would inherit that.
+        heed_ctrl_c = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        terminal = {"encoding": "utf-8", "dimensions": (24, 80), "preexec_fn": heed_ctrl_c}
+        child = pexpect.spawn(sys.executable, command, 180, cwd=tmp_path, env=env, **terminal)
         child.logfile_read = io.StringIO()
         children.append(child)
         return child
