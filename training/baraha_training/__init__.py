@@ -1,4 +1,7 @@
-"""Training: the only package that imports torch. The names here are for adding an algorithm, and load on first use."""
+"""Training: the only package that imports torch. The names here are for adding an algorithm, and load on first use.
+
+They and those of `baraha_training.sb3` are public. Every other module of this package is internal.
+"""
 
 import importlib
 from typing import TYPE_CHECKING, Any

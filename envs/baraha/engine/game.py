@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,9 +12,6 @@ from baraha.cards import card_names
 from baraha.engine.layout import Layout
 from baraha.engine.table import MAX_ACTIONS, MAX_SEATS, ActionSet, Table
 from baraha.errors import BarahaError
-
-if TYPE_CHECKING:
-    from baraha.engine.hand import Hand
 
 
 class Rules(NamedTuple):
@@ -124,8 +121,10 @@ class Share:
     of: Callable[[np.ndarray], np.ndarray]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Game:
+    """One version of a game. Its fields are keywords only, so that more can be added anywhere."""
+
     name: str
     version: int
     title: str
@@ -145,8 +144,8 @@ class Game:
     yardsticks: Mapping[str, Yardstick] = field(default_factory=dict, compare=False)
     # A rule that fills an opened table at random, so that seat 0 is to move with this observation. For `search`.
     imagine: Callable[[Table, np.ndarray], None] | None = None
-    # Another hand that a seat cannot tell from this one, made with `Hand.replayed`. Without it, `redealt` is refused.
-    redeal: "Callable[[Hand, int, np.random.Generator], Hand] | None" = field(default=None, compare=False)
+    # From a `Hand`, another that a seat cannot tell from it. Without it, `redealt` is refused. Internal, as `Hand` is.
+    redeal: Callable[[Any, int, np.random.Generator], Any] | None = field(default=None, compare=False)
     # The table as uint8 [height, width, 3], one shape throughout. Without it, "rgb_array" shows the table's words.
     picture: Callable[[Table, Sequence[int]], np.ndarray] | None = field(default=None, compare=False)
 

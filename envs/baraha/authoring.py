@@ -1,0 +1,31 @@
+"""All that a game from outside the package is written with. docs/adding-a-game.md shows how."""
+
+from baraha.cards import card_name
+from baraha.engine.compiling import rule
+from baraha.engine.game import Event, Game, Options, Rules, Share, Words, Yardstick
+from baraha.engine.layout import Field, Layout
+from baraha.engine.setup import agent_name
+from baraha.engine.table import ActionSet, Table, action_set, draw_card, roll, seat_after, stock_size, table_dtype
+
+__all__ = [
+    "ActionSet",
+    "Event",
+    "Field",
+    "Game",
+    "Layout",
+    "Options",
+    "Rules",
+    "Share",
+    "Table",
+    "Words",
+    "Yardstick",
+    "action_set",
+    "agent_name",
+    "card_name",
+    "draw_card",
+    "roll",
+    "rule",
+    "seat_after",
+    "stock_size",
+    "table_dtype",
+]
