@@ -1,4 +1,12 @@
 import pytest
+from hypothesis import HealthCheck, settings
+
+# The same few examples every time. For a long search: pytest tests/fuzz --hypothesis-profile long
+settings.register_profile(
+    "quick", max_examples=25, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.register_profile("long", settings.get_profile("quick"), max_examples=2000, derandomize=False, deadline=60_000)
+settings.load_profile("quick")
 
 
 def pytest_addoption(parser):

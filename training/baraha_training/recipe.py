@@ -7,10 +7,11 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, field_validator, model_validator
 
+from baraha.engine.checks import plain_keys
 from baraha.engine.setup import Setup
 from baraha.errors import BarahaError
 from baraha.games import find_game
-from baraha_training.settings_file import Checked, checked, plain_keys, read_toml
+from baraha_training.settings_file import Checked, NameOrObject, Table, checked, read_toml
 
 FORMAT_VERSION = 1
 BUDGETS = ("minutes", "steps", "cpu_seconds")
@@ -34,8 +35,8 @@ TableSizes = Annotated[list[int], BeforeValidator(_table_sizes), Field(min_lengt
 
 class Recipe(Checked):
     version: int = Field(FORMAT_VERSION, ge=1)
-    game: str
-    algo: str = "ppo"
+    game: NameOrObject
+    algo: NameOrObject = "ppo"
     players: TableSizes | None = None
     seed: int = Field(0, ge=0, lt=2**64)
     # The budget is one of these three, and a minute if none is given.
@@ -46,8 +47,8 @@ class Recipe(Checked):
     # The learning curve: how many scores after the first, and of how many hands each.
     curve_points: int = Field(10, ge=0, le=10_000)
     curve_hands: int = Field(4000, ge=100, le=1_000_000)
-    options: dict[str, Any] = Field(default_factory=dict)  # the game's
-    settings: dict[str, Any] = Field(default_factory=dict)  # the algorithm's
+    options: Table = Field(default_factory=dict)  # the game's
+    settings: Table = Field(default_factory=dict)  # the algorithm's
 
     @field_validator("version")
     @classmethod
@@ -55,11 +56,6 @@ class Recipe(Checked):
         if version > FORMAT_VERSION:
             raise ValueError(f"this Baraha reads recipes up to version {FORMAT_VERSION}; upgrade")
         return version
-
-    @field_validator("options", "settings")
-    @classmethod
-    def _one_spelling(cls, table: dict[str, Any]) -> dict[str, Any]:
-        return plain_keys(table)
 
     @model_validator(mode="after")
     def _one_budget(self) -> Self:
@@ -83,8 +79,10 @@ def read_recipe(path: Path | None, flags: Mapping[str, Any], tables: Mapping[str
     if any(name in given for name in BUDGETS):
         values = {name: value for name, value in values.items() if name not in BUDGETS}
     what = str(path or "training")
-    if "game" in values and "game" in given and find_game(str(values["game"])) != find_game(given["game"]):
-        raise BarahaError(f"{what} is a recipe for {values['game']}, not {given['game']}")
+    if "game" in values and "game" in given:
+        written = checked(Recipe, {"game": values["game"]}, what).game
+        if find_game(written) != find_game(given["game"]):
+            raise BarahaError(f"{what} is a recipe for {written}, not {given['game']}")
     recipe = checked(Recipe, values | given, what)
     merged = {name: getattr(recipe, name) | dict(entries) for name, entries in tables.items() if entries}
     return recipe.model_copy(update=merged)

@@ -1,17 +1,21 @@
 """Reading the TOML files that users write, and checking them against a model."""
 
-import codecs
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, TypeVar, get_args, get_origin
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 
-from baraha.errors import BarahaError
+from baraha.engine.checks import plain_keys, plain_name
+from baraha.errors import BarahaError, quoted
+from baraha.user_files import decode_text, read_bytes
 
 MAX_BYTES = 1_000_000
 M = TypeVar("M", bound=BaseModel)
+NameOrObject = Annotated[str, AfterValidator(plain_name)]  # a game or an algorithm
+Table = Annotated[dict[str, Any], AfterValidator(plain_keys)]
 
 
 class Checked(BaseModel):
@@ -37,26 +41,21 @@ def _is_number(kind: Any) -> bool:
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise ValueError(f"it is larger than the limit of {MAX_BYTES // 10**6} MB")
-        encoding = "utf-16" if content[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig"
-        return tomllib.loads(content.decode(encoding).replace("\r\n", "\n").replace("\r", "\n"))
-    except OSError as error:
-        raise BarahaError(f"cannot read {path}: {error.strerror}") from None
+        text = decode_text(read_bytes(path, MAX_BYTES))
+    except BarahaError as error:
+        raise BarahaError(f"cannot read {path}: {error}") from None
+    try:
+        return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise BarahaError(f"cannot read {path} as TOML: {error}") from None
+        raise BarahaError(f"cannot read {path} as TOML: {error}{_line_at_fault(text, error)}") from None
 
 
-def plain_keys(table: Mapping[str, Any]) -> dict[str, Any]:
-    """Keys in one spelling, so that `Learning-Rate` is `learning_rate`."""
-    plain: dict[str, Any] = {}
-    for key, value in table.items():
-        if (name := key.strip().lower().replace("-", "_")) in plain:
-            raise BarahaError(f"the key {name!r} is given twice")
-        plain[name] = value
-    return plain
+def _line_at_fault(text: str, error: Exception) -> str:
+    """Quoted, the line shows what an editor hides, such as a no-break space."""
+    if not (found := re.search(r"\(at line (\d+), column \d+\)$", str(error))):
+        return ""
+    line = text.split("\n")[int(found[1]) - 1]
+    return f": {quoted(line)}" + ("; put a path with backslashes in single quotes" if "\\" in line else "")
 
 
 def checked(model: type[M], values: Mapping[str, Any], what: str) -> M:
@@ -68,10 +67,10 @@ def checked(model: type[M], values: Mapping[str, Any], what: str) -> M:
         where = ".".join(map(str, first["loc"]))
         if first["type"] == "extra_forbidden":
             known = f"; the keys are {', '.join(model.model_fields)}" if len(first["loc"]) == 1 else ""
-            raise BarahaError(f"{what}: unknown key {where!r}{known}") from None
+            raise BarahaError(f"{what}: unknown key {quoted(where)}{known}") from None
         if first["type"] == "missing":
             raise BarahaError(f"{what}: {where} is missing") from None
         message = first["msg"].removeprefix("Value error, ")
         raise BarahaError(
-            f"{what}: {where} = {first['input']!r}: {message}" if where else f"{what}: {message}"
+            f"{what}: {where} = {quoted(first['input'])}: {message}" if where else f"{what}: {message}"
         ) from None

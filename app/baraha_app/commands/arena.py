@@ -6,14 +6,24 @@ from typing import Annotated
 
 import typer
 
-from baraha_app.commands.arguments import GameName, GameOptions, Players, Seed, read_setup
+from baraha_app.commands.arguments import (
+    BOT_HELP,
+    AsJson,
+    GameName,
+    GameOptions,
+    Players,
+    Seed,
+    check_bot_sizes,
+    read_path,
+    read_setup,
+)
 
 _JSON, _CSV, _HEAT_MAP = "arena.json", "arena.csv", "cross_play.png"
 
 
 def arena(
     game: GameName,
-    bots: Annotated[list[str], typer.Argument(metavar="BOT...", help="A name, a bot file or module:attribute.")],
+    bots: Annotated[list[str], typer.Argument(metavar="BOT...", callback=check_bot_sizes, help=BOT_HELP)],
     players: Players = None,
     hands: Annotated[int, typer.Option(metavar="N", help="Counts every rotation; rounded up to whole deals.")] = 20_000,
     seed: Seed = 0,
@@ -21,15 +31,20 @@ def arena(
     crossed: Annotated[
         bool, typer.Option("--cross-play", help="Seat each bot at a table of each bot, for --hands hands each.")
     ] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the results as JSON.")] = False,
+    as_json: AsJson = False,
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help=f"Also write {_JSON}, {_CSV} and, for cross-play, {_HEAT_MAP}.")
+        Path | None,
+        typer.Option(
+            metavar="DIR", parser=read_path, help=f"Also write {_JSON}, {_CSV} and, for cross-play, {_HEAT_MAP}."
+        ),
     ] = None,
 ) -> None:
     """Score bots against each other on fixed deals, with the seats rotated.
 
     Each bot takes one seat, and the last one named fills the seats left over.
     """
+    setup = read_setup(game, players, option)
+
     from baraha.arena.cross_play import cross_play
     from baraha.arena.scoring import deals_for, score
     from baraha.arena.spreadsheet import arena_csv
@@ -38,10 +53,9 @@ def arena(
     from baraha_app.arena_tables import print_results
     from baraha_app.progress import progress_bar
 
-    setup = read_setup(game, players, option)
     total = deals_for(hands, setup.players) * setup.players * (len(bots) ** 2 if crossed else 1)
     loaded = [make_typed_bot(spec, setup, derive_seed(seed, "arena", index)) for index, spec in enumerate(bots)]
-    folder = _folder_without_results(out.expanduser()) if out else None
+    folder = _folder_without_results(out) if out else None
     with progress_bar("Hands", total) as advance:
         results = (cross_play if crossed else score)(setup, loaded, hands, seed, advance)
     text = json.dumps(results, indent=2)

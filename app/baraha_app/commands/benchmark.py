@@ -6,9 +6,13 @@ from typing import Annotated, Any
 
 import typer
 
+from baraha_app.commands.arguments import read_path
+
 
 def benchmark(
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Keeps the runs, and gets report.html, CSV and JSON.")],
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", parser=read_path, help="Keeps the runs, and gets report.html, CSV and JSON.")
+    ],
     suite: Annotated[str, typer.Argument(metavar="[SUITE]", help="quick, standard or a TOML file.")] = "quick",
     workers: Annotated[
         int | None, typer.Option(metavar="N", help="Local processes, of one thread each.  [default: every core]")
@@ -21,18 +25,20 @@ def benchmark(
 
     Run it again with the same DIR to go on after a stop. Finished runs are kept.
     """
-    from baraha_app.progress import progress_bar
-    from baraha_training.benchmark.running import REPORT, run_benchmark
     from baraha_training.benchmark.suite import read_suite
 
-    folder = out.expanduser()
+    asked = read_suite(suite)
+
+    from baraha_app.progress import progress_bar
+    from baraha_training.benchmark.running import REPORT, run_benchmark
+
     try:
-        results = run_benchmark(read_suite(suite), folder, workers=workers, ray=ray, note=_note, progress=progress_bar)
+        results = run_benchmark(asked, out, workers=workers, ray=ray, note=_note, progress=progress_bar)
     except KeyboardInterrupt:
         _note("Stopped. Finished runs are kept; give the same command to go on.")
         raise
     _print_summary(results)
-    print(f"Report: {folder / REPORT}")
+    print(f"Report: {out / REPORT}")
     if failures := results["failures"]:
         _note(f"{len(failures)} of the runs failed, and the report lists them; the same command tries those again.")
         raise typer.Exit(1)

@@ -6,14 +6,19 @@ from typing import Annotated
 
 import typer
 
-from baraha_app.commands.arguments import GameOptions, read_assignments
+from baraha_app.commands.arguments import GameOptions, read_assignments, read_path
 
 
 def export(
     source: Annotated[
-        Path, typer.Argument(metavar="SOURCE", help="A run's folder, a checkpoint in it, or a MaskablePPO zip.")
+        Path,
+        typer.Argument(
+            metavar="SOURCE", parser=read_path, help="A run's folder, a checkpoint in it, or a MaskablePPO zip."
+        ),
     ],
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The bot file to write, such as bot.onnx.")],
+    out: Annotated[
+        Path, typer.Option(metavar="FILE", parser=read_path, help="The bot file to write, such as bot.onnx.")
+    ],
     game: Annotated[
         str | None, typer.Option("--game", metavar="GAME", help="A zip's game.  [default: the one that it fits]")
     ] = None,
@@ -30,7 +35,6 @@ def export(
     """
     from baraha.errors import BarahaError
 
-    source, out = source.expanduser(), out.expanduser()
     if out.is_dir():
         raise BarahaError(f"{out} is a folder; name a file, such as {out / 'bot.onnx'}")
     if out.is_file() and zipfile.is_zipfile(out):

@@ -5,12 +5,7 @@ from typing import Annotated
 
 import typer
 
-from baraha_app.commands.arguments import GameOptions, Players, read_assignments
-
-Bots = Annotated[list[str] | None, typer.Option(metavar="BOT...", help="Names, bot files or module:attribute.")]
-# An option takes one value, so the second and later names after --bots arrive as arguments.
-MoreBots = Annotated[list[str] | None, typer.Argument(hidden=True, metavar="BOT")]
-AsciiOnly = Annotated[bool, typer.Option("--ascii", help="Write only ASCII, with letters for suits.")]
+from baraha_app.commands.arguments import AsciiOnly, Bots, GameOptions, MoreBots, Players, read_assignments, read_path
 
 
 def play(
@@ -24,7 +19,9 @@ def play(
     ] = None,
     pace: Annotated[float, typer.Option(metavar="SECONDS", help="The pause before each bot's move.")] = 0.9,
     hands: Annotated[int | None, typer.Option(metavar="N", min=1, help="Stop after this many hands.")] = None,
-    save: Annotated[Path | None, typer.Option(metavar="DIR", help="Save every hand there as a replay.")] = None,
+    save: Annotated[
+        Path | None, typer.Option(metavar="DIR", parser=read_path, help="Save every hand there as a replay.")
+    ] = None,
     seed: Annotated[int | None, typer.Option(metavar="S", help="Decides the deals and the bots' choices.")] = None,
     option: GameOptions = None,
     ascii_only: AsciiOnly = False,
@@ -51,7 +48,6 @@ def play(
     options = read_assignments("--option", option)
     request = Request(players, specs, speed and speed.lower(), options, seed, can_time=keyboard.live)
     host = host_for(found)(request)
-    folder = save and save.expanduser()
-    if folder:
-        folder.mkdir(parents=True, exist_ok=True)
-    TABLES[found.id](host, screen, keyboard, pace, folder).play(hands)
+    if save:
+        save.mkdir(parents=True, exist_ok=True)
+    TABLES[found.id](host, screen, keyboard, pace, save).play(hands)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from baraha_app.commands.play import Bots, MoreBots
+from baraha_app.commands.arguments import Bots, MoreBots
 
 
 def serve(

@@ -5,12 +5,14 @@ from typing import Annotated
 
 import typer
 
-from baraha_app.commands.arguments import GameName, GameOptions, read_assignments
+from baraha_app.commands.arguments import Device, GameName, GameOptions, Threads, read_assignments, read_path
 
 
 def train(
     game: GameName,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The run's folder. The bot is left in DIR/bot.onnx.")],
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", parser=read_path, help="The run's folder. The bot is left in DIR/bot.onnx.")
+    ],
     algo: Annotated[
         str | None, typer.Option(metavar="NAME", help="ppo, sb3, mmd, dmc or module:attribute.  [default: ppo]")
     ] = None,
@@ -21,7 +23,7 @@ def train(
     steps: Annotated[int | None, typer.Option(metavar="N", help="Or train on this many decisions.")] = None,
     seed: Annotated[int | None, typer.Option(metavar="S", help="Decides all that is random.  [default: 0]")] = None,
     recipe: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A TOML file of settings. Flags override it.")
+        Path | None, typer.Option(metavar="FILE", parser=read_path, help="A TOML file of settings. Flags override it.")
     ] = None,
     setting: Annotated[
         list[str] | None,
@@ -30,23 +32,27 @@ def train(
         ),
     ] = None,
     option: GameOptions = None,
-    threads: Annotated[int | None, typer.Option(metavar="N", help="CPU threads.  [default: every core]")] = None,
-    device: Annotated[str, typer.Option(metavar="NAME", help="Where the network runs: cpu, cuda, mps.")] = "auto",
+    threads: Threads = None,
+    device: Device = "auto",
     resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in DIR.")] = False,
 ) -> None:
     """Learn a bot by self-play, and export it as a bot file.
 
     Ctrl-C saves the run, and --resume takes it up exactly where it stopped.
     """
-    from baraha_app.training_progress import training_progress
     from baraha_training.recipe import read_recipe
-    from baraha_training.training import train as run_training
 
     flags = {"game": game, "algo": algo, "players": players, "minutes": minutes, "steps": steps, "seed": seed}
     tables = {"options": read_assignments("--option", option), "settings": read_assignments("--set", setting)}
-    asked = read_recipe(recipe.expanduser() if recipe else None, {**flags, "threads": threads}, tables)
+    asked = read_recipe(recipe, {**flags, "threads": threads}, tables)
+    if not resume:  # A mistake need not wait for torch to load. A resumed run has table sizes of its own.
+        asked.setups()
+
+    from baraha_app.training_progress import training_progress
+    from baraha_training.training import train as run_training
+
     with training_progress() as observer:
-        outcome = run_training(asked, out.expanduser(), resume=resume, device=device, observer=observer)
+        outcome = run_training(asked, out, resume=resume, device=device, observer=observer)
     print(outcome.summary())
     if outcome.signal:
         raise typer.Exit(128 + outcome.signal)

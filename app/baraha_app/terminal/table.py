@@ -10,6 +10,7 @@ from typing import ClassVar
 from baraha.arena.replay import Replay
 from baraha.arena.replay_file import write_replay
 from baraha.errors import BarahaError
+from baraha.user_files import user_path
 from baraha_app.hosts.host import Host, RefusedError, View
 from baraha_app.hosts.phrases import shown
 from baraha_app.terminal.keyboard import Keyboard, words_of
@@ -124,7 +125,7 @@ class TerminalTable(ABC):
                 self.screen.rows([*self.typing, *commands])
             case ["save", *_]:
                 name = line[len("save") :].strip().strip("\"'")
-                self._save(_expanded(name) if name else self._free_path(Path()))
+                self._save(user_path(name) if name else self._free_path(Path()))
             case _:
                 return False
         return True
@@ -162,10 +163,3 @@ class TerminalTable(ABC):
     def _free_path(self, folder: Path) -> Path:
         paths = (folder / f"baraha-{self.host.game.name}-{number}.json" for number in itertools.count(1))
         return next(path for path in paths if not path.exists())
-
-
-def _expanded(name: str) -> Path:
-    try:
-        return Path(name).expanduser()
-    except RuntimeError:  # `~name` of no user
-        return Path(name)

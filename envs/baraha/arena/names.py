@@ -6,7 +6,7 @@ from typing import Any
 
 def distinct_names(results: dict[str, Any]) -> list[str]:
     """The names as given, numbered where one is repeated."""
-    return _numbered([bot["name"] for bot in results["bots"]])
+    return numbered([bot["name"] for bot in results["bots"]])
 
 
 def short_names(results: dict[str, Any]) -> list[str]:
@@ -14,10 +14,10 @@ def short_names(results: dict[str, Any]) -> list[str]:
     names = [bot["name"] for bot in results["bots"]]
     paths = [PurePath(name) for name in names]
     short = [(path.name == "bot.onnx" and path.parent.name) or path.name.removesuffix(".onnx") for path in paths]
-    return _numbered(short if len(set(short)) == len(set(names)) else names)
+    return numbered(short if len(set(short)) == len(set(names)) else names)
 
 
-def _numbered(names: list[str]) -> list[str]:
+def numbered(names: list[str]) -> list[str]:
     return [
         f"{name} #{names[: at + 1].count(name)}" if names.count(name) > 1 else name for at, name in enumerate(names)
     ]

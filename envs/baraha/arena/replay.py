@@ -3,26 +3,33 @@
 import dataclasses
 import json
 from collections.abc import Iterator, Sequence
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 import numpy as np
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from baraha.engine.checks import names_an_object
+from baraha.engine.checks import is_printable, names_an_object
 from baraha.engine.game import Event
 from baraha.engine.hand import Hand
 from baraha.engine.setup import Setup
-from baraha.errors import BarahaError
+from baraha.engine.table import MAX_SEATS
+from baraha.errors import BarahaError, quoted
 from baraha.games import find_game
 
 FORMAT_VERSION = 1
 LONGEST_NAME = 40
+MAX_MOVES = 100_000
 
 
 def _printable(text: str) -> str:
-    if not text.isprintable():
+    if not is_printable(text):
         raise ValueError("it holds a control character")
     return text
+
+
+T = TypeVar("T")
+Name = Annotated[str, Field(min_length=1, max_length=LONGEST_NAME), AfterValidator(_printable)]
+BySeat = Annotated[list[T], Field(max_length=MAX_SEATS)]
 
 
 class Measured(BaseModel):
@@ -38,15 +45,15 @@ class Replay(BaseModel):
     model_config = ConfigDict(strict=True, frozen=True)
 
     format: int
-    game: str
+    game: str = Field(max_length=100)
     options: dict[str, Any]
-    names: list[Annotated[str, Field(min_length=1, max_length=LONGEST_NAME), AfterValidator(_printable)]]  # by seat
+    names: BySeat[Name]
     seed: int  # decides the drawn reaction times
     dealer: int
-    deck: str  # typed cards, in the order dealt and drawn
-    moves: list[list[int]]  # for each move, the actions of the seats that made it
+    deck: str = Field(max_length=10_000)  # typed cards, in the order dealt and drawn
+    moves: list[BySeat[int]] = Field(max_length=MAX_MOVES)  # for each move, the actions of the seats that made it
     measured: Measured | None = None
-    rewards: list[float]  # a check that the hand came out the same
+    rewards: BySeat[float]  # a check that the hand came out the same
 
     def to_json(self) -> str:
         """One field a line."""
@@ -70,7 +77,9 @@ class Replay(BaseModel):
             choices = [Choice(seat, action, *hand.observe(seat)) for seat, action in zip(seats, actions, strict=True)]
             for seat, action, _, mask in choices:
                 if not (0 <= action < len(mask) and mask[action]):
-                    raise BarahaError(f"move {number} gives seat {seat} action {action}, which is not legal there")
+                    raise BarahaError(
+                        f"move {number} gives seat {seat} action {quoted(action)}, which is not legal there"
+                    )
             yield Played(choices, make_move(hand, actions, self.measured if number == len(self.moves) else None))
         if hand.movers:
             raise BarahaError("its moves stop before the hand is over")

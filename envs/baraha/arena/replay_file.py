@@ -6,9 +6,11 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from baraha.arena.replay import FORMAT_VERSION, Replay
-from baraha.errors import BarahaError
+from baraha.engine.checks import plain_keys
+from baraha.errors import BarahaError, quoted
+from baraha.user_files import decode_text, read_bytes
 
-MAX_BYTES = 1_000_000
+MAX_BYTES = 10_000_000
 
 
 def write_replay(replay: Replay, path: Path) -> None:
@@ -25,31 +27,37 @@ def write_replay(replay: Replay, path: Path) -> None:
 def read_replay(path: Path) -> Replay:
     """A replay whose hand has been played through once, so that it is known to be sound."""
     try:
-        with path.open("rb") as file:
-            replay = parse_replay(file.read(MAX_BYTES + 1))
+        replay = parse_replay(read_bytes(path, MAX_BYTES))
         for _ in replay.play(replay.dealt()):
             pass
-    except (BarahaError, OSError) as error:
-        raise BarahaError(f"cannot read the replay {path}: {getattr(error, 'strerror', None) or error}") from None
+    except BarahaError as error:
+        raise BarahaError(f"cannot read the replay {path}: {error}") from None
     return replay
 
 
 def parse_replay(content: bytes) -> Replay:
-    if len(content) > MAX_BYTES:
-        raise BarahaError(f"it is larger than the limit of {MAX_BYTES // 10**6} MB")
+    text = decode_text(content)
     try:
-        fields = json.loads(content)
+        fields = json.loads(text, parse_float=_whole_if_exact)
     except (ValueError, RecursionError) as error:
         raise BarahaError(f"it is cut off, or is not JSON ({error})") from None
-    if isinstance(fields, dict):
-        fields = {name.lower(): value for name, value in fields.items()}
-    version = fields.get("format") if isinstance(fields, dict) else None
-    if type(version) is not int or version < 1:
+    fields = plain_keys(fields) if isinstance(fields, dict) else {}
+    fields |= {name: plain_keys(value) for name, value in fields.items() if isinstance(value, dict)}
+    if (version := fields.get("format")) is None:
         raise BarahaError("it has no format version, so it is not a hand saved by Baraha")
+    if type(version) is not int or version < 1:
+        raise BarahaError(f"its format must be a number such as {FORMAT_VERSION}, not {quoted(version)}")
     if version > FORMAT_VERSION:
         raise BarahaError(f"its format is version {version}, and this Baraha reads up to {FORMAT_VERSION}; upgrade")
     try:
         return Replay.model_validate(fields)
     except ValidationError as error:
         fault = error.errors()[0]
-        raise BarahaError(f"its field {'.'.join(map(str, fault['loc']))} is wrong: {fault['msg']}") from None
+        cause = fault["msg"].removeprefix("Value error, ")
+        raise BarahaError(f"its field {'.'.join(map(str, fault['loc']))} is wrong: {cause}") from None
+
+
+def _whole_if_exact(text: str) -> float:
+    """JSON has one kind of number, and some writers put 3 as 3.0."""
+    number = float(text)
+    return int(number) if number.is_integer() and abs(number) < 2**53 else number

@@ -2,14 +2,15 @@
 
 import dataclasses
 import json
+import os
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 
 from baraha.bots.bot import PolicyBot
 from baraha.bots.choosing import NO_ACTION, choose_if_sound
@@ -80,17 +81,29 @@ class BotFile:
 
 
 def open_bot_file(path: Path, game: Game | None = None) -> BotFile:
-    try:
+    check_size(path)
+    with _naming(path):
         if not path.is_file():
             raise BarahaError("it is a folder; name the .onnx file in it" if path.is_dir() else "there is no such file")
-        if (size := path.stat().st_size) > MAX_BYTES:
-            raise BarahaError(f"it has {size:,} bytes, and the limit is {MAX_BYTES // 10**6} MB")
         file = BotFile(path.read_bytes())
         if game is not None:
             file.check_fits(game)
-    except (BarahaError, OSError) as error:
-        raise BarahaError(f"cannot load the bot file {path}: {error}") from None
     return file
+
+
+def check_size(path: Path) -> None:
+    """Refuse a file that is too large, without reading it."""
+    if os.path.isfile(path) and (size := path.stat().st_size) > MAX_BYTES:  # noqa: PTH113 (Path's may raise)
+        with _naming(path):
+            raise BarahaError(f"it has {size:,} bytes, and the limit is {MAX_BYTES // 10**6} MB")
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (BarahaError, OSError) as error:
+        raise BarahaError(f"cannot load the bot file {path}: {getattr(error, 'strerror', None) or error}") from None
 
 
 class _BoundRow:
@@ -140,6 +153,8 @@ class FileBot(PolicyBot):
 def _open_session(model: bytes) -> Any:
     if model.startswith(b"PK"):
         raise BarahaError("it is a zip, such as a checkpoint or an SB3 model; make a bot file with `baraha export`")
+    import onnxruntime  # It is slow to import.
+
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 4

@@ -7,13 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from baraha.bots.bot import Bot
+from baraha.bots.bot_file import FileBot, open_bot_file
 from baraha.bots.search import DEFAULT_BUDGET, SearchBot
 from baraha.bots.user_bot import UserBot, UserBotWithMemory
 from baraha.bots.yardstick import YardstickBot, yardsticks_of
 from baraha.engine.checks import import_object, names_an_object, seed_or_random, true_or_false
 from baraha.engine.game import Game
 from baraha.engine.setup import Setup
-from baraha.errors import BarahaError, WrongTypeError
+from baraha.errors import BarahaError, WrongTypeError, quoted
+from baraha.user_files import user_path
 from baraha_checkpoints import shipped_bots
 
 SEARCH = "search"
@@ -23,17 +25,23 @@ def bot_names(game: Game) -> list[str]:
     return [*yardsticks_of(game), *([SEARCH] if game.imagine else []), *shipped_bots(game.id)]
 
 
+def plain_spec(spec: str, game: Game) -> str:
+    """A bot's name in one spelling. Any other spec stays as it is."""
+    return spec.strip().lower() if _is_named(spec, game) else spec
+
+
 def bot_file_of(spec: str, game: Game) -> Path | None:
     """The file that a bot plays from, if it has one."""
-    path = shipped_bots(game.id).get(spec.strip().lower(), Path(os.path.expanduser(spec)))  # noqa: PTH111
-    return path if spec.strip().lower() not in (*yardsticks_of(game), SEARCH) and os.path.isfile(path) else None  # noqa: PTH113
+    if _is_named(spec, game):
+        return shipped_bots(game.id).get(plain_spec(spec, game))
+    return path if os.path.isfile(path := user_path(spec)) else None  # noqa: PTH113
 
 
 def make_bot(spec: Any, setup: Setup, seed: int | None = None, deterministic: bool = False) -> Bot:
     """A bot for this table from a name, a path, or an object with `act`."""
     seed, deterministic = seed_or_random(seed), true_or_false("deterministic", deterministic)
     if isinstance(spec, str) and _is_named(spec, setup.game):
-        return _named_bot(spec.strip().lower(), setup, seed, deterministic)
+        return _named_bot(plain_spec(spec, setup.game), setup, seed, deterministic)
     if isinstance(spec, str | os.PathLike):
         return _file_bot(os.fspath(spec), _bot_path(spec, setup.game), setup, seed, deterministic)
     return _object_bot(type(spec).__name__, spec, setup.game)
@@ -71,17 +79,15 @@ def _named_bot(name: str, setup: Setup, seed: int, deterministic: bool) -> Bot:
 
 
 def _bot_path(spec: str | os.PathLike[str], game: Game) -> Path:
-    # Unlike Path's methods, these never raise on a text that can be no path.
-    path = Path(os.path.expanduser(spec))  # noqa: PTH111
+    path = user_path(spec)
+    # Unlike Path's method, this never raises on a text that can be no path.
     if not os.path.exists(path) and not path.suffix and len(path.parts) < 2:  # noqa: PTH110
-        names = ", ".join(bot_names(game))
-        raise BarahaError(f"unknown bot {os.fspath(spec)!r} for {game.name}; choose from {names}, or give a bot file")
+        typed, names = quoted(os.fspath(spec)), ", ".join(bot_names(game))
+        raise BarahaError(f"unknown bot {typed} for {game.name}; choose from {names}, or give a bot file")
     return path
 
 
 def _file_bot(name: str, path: Path, setup: Setup, seed: int, deterministic: bool) -> Bot:
-    from baraha.bots.bot_file import FileBot, open_bot_file  # ONNX Runtime is slow to import.
-
     file = open_bot_file(path, setup.game)
     if setup.players not in file.info.players:
         trained = ", ".join(map(str, file.info.players))
@@ -97,5 +103,5 @@ def _object_bot(name: str, found: Any, game: Game) -> Bot:
             raise BarahaError(f"bot {found.name!r} plays {found.game.id}, not {game.id}")
         return found
     if isinstance(found, type) or not callable(getattr(found, "act", None)):
-        raise WrongTypeError(f"a bot is a name, the path of a bot file or an object with act(), not {found!r}")
+        raise WrongTypeError(f"a bot is a name, the path of a bot file or an object with act(), not {quoted(found)}")
     return (UserBotWithMemory if callable(getattr(found, "reset", None)) else UserBot)(name, game, found)

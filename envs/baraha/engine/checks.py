@@ -3,15 +3,19 @@
 import importlib
 import math
 import operator
+import re
 import secrets
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from baraha.errors import BarahaError, WrongTypeError
+from baraha.errors import BarahaError, WrongTypeError, quoted
+
+# Control characters, halves of a character, and marks that turn the text after them round.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\u2028-\u202e\u2066-\u2069]")
 
 
 def whole_number(name: str, value: Any, low: int, high: int) -> int:
@@ -20,15 +24,15 @@ def whole_number(name: str, value: Any, low: int, high: int) -> int:
             raise TypeError
         number = operator.index(value)
     except TypeError:
-        raise WrongTypeError(f"{name} must be an integer from {low:,} to {high:,}, not {value!r}") from None
+        raise WrongTypeError(f"{name} must be an integer from {low:,} to {high:,}, not {quoted(value)}") from None
     if not low <= number <= high:
-        raise BarahaError(f"{name} must be from {low:,} to {high:,}, not {number}")
+        raise BarahaError(f"{name} must be from {low:,} to {high:,}, not {quoted(number)}")
     return number
 
 
 def real_number(name: str, value: Any, low: float, high: float) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float | np.integer | np.floating):
-        raise WrongTypeError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}")
+        raise WrongTypeError(f"{name} must be a number from {low:g} to {high:g}, not {quoted(value)}")
     if not (low <= value <= high and math.isfinite(value)):
         raise BarahaError(f"{name} must be from {low:g} to {high:g}, not {value}")
     return float(value)
@@ -36,18 +40,42 @@ def real_number(name: str, value: Any, low: float, high: float) -> float:
 
 def true_or_false(name: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
-        raise WrongTypeError(f"{name} must be True or False, not {value!r}")
+        raise WrongTypeError(f"{name} must be True or False, not {quoted(value)}")
     return bool(value)
 
 
 def one_of(name: str, value: Any, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
-        raise BarahaError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+        raise BarahaError(f"{name} must be one of {', '.join(map(repr, choices))}, not {quoted(value)}")
     return value
 
 
 def seed_or_random(seed: Any) -> int:
     return secrets.randbits(64) if seed is None else whole_number("seed", seed, 0, 2**64 - 1)
+
+
+def is_printable(name: str) -> bool:
+    """Unlike `str.isprintable`, this allows no-break spaces, and the joiners in emoji and in Thai."""
+    return not _UNPRINTABLE.search(name)
+
+
+def plain_key(key: str) -> str:
+    """A key in one spelling, so that `Learning-Rate` is `learning_rate`."""
+    return key.strip().lower().replace("-", "_")
+
+
+def plain_keys(table: Mapping[str, Any]) -> dict[str, Any]:
+    plain: dict[str, Any] = {}
+    for key, value in table.items():
+        if (name := plain_key(key)) in plain:
+            raise BarahaError(f"the key {quoted(name)} is given twice")
+        plain[name] = value
+    return plain
+
+
+def plain_name(spec: str) -> str:
+    """The name of a game or an algorithm in one spelling. Letter case matters only in `module:attribute`."""
+    return spec.strip() if names_an_object(spec.strip()) else spec.strip().lower()
 
 
 def names_an_object(spec: str) -> bool:

@@ -10,7 +10,7 @@ from baraha.cards import parse_cards
 from baraha.engine.checks import whole_number
 from baraha.engine.game import Game
 from baraha.engine.table import ANY_DEALER
-from baraha.errors import IllegalActionError, WrongTypeError
+from baraha.errors import IllegalActionError, WrongTypeError, quoted
 
 MAX_TABLES = 1_048_576
 
@@ -24,7 +24,7 @@ class Setup:
         for name in options or {}:
             if name not in known:
                 offer = f"its options are {', '.join(known)}" if known else "it has no options of its own"
-                raise WrongTypeError(f"unknown keyword {name!r} for {game.name}; {offer}")
+                raise WrongTypeError(f"unknown keyword {quoted(name)} for {game.name}; {offer}")
         self.options = game.options(**(options or {})).checked(self.players)
         self.faces = tuple(self.options.cards())
         self.seats_at_once = self.players if game.simultaneous else 1

@@ -1,21 +1,27 @@
 """A suite: which algorithms learn which tasks, under what budget, and how they are scored."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
 
 from baraha.arena.scoring import MAX_HANDS
-from baraha.bots.loading import bot_names, make_bot
+from baraha.bots.loading import bot_names, make_bot, plain_spec
 from baraha.bots.yardstick import yardsticks_of
+from baraha.engine.checks import is_printable, plain_keys, plain_name
 from baraha.engine.setup import Setup
 from baraha.errors import BarahaError
 from baraha.games import find_game
-from baraha_training.benchmark.job import Job, recipe_of
-from baraha_training.learning import Learning
-from baraha_training.settings_file import Checked, checked, plain_keys, read_toml
+from baraha.user_files import user_path
+from baraha_training.settings_file import Checked, NameOrObject, Table, checked, read_toml
+
+# Jobs bring in torch, which takes seconds, and a mistake in the file should not wait for that.
+if TYPE_CHECKING:
+    from baraha_training.benchmark.job import Job
 
 FORMAT_VERSION = 1
 MAX_SEEDS, MAX_ENTRIES = 100, 20
@@ -24,18 +30,18 @@ _SHIPPED = Path(__file__).with_name("suites")
 
 
 def _printable(name: str) -> str:
-    if not (name.strip() and name.isprintable() and len(name) <= 60):
+    if not (name.strip() and is_printable(name) and len(name) <= 60):
         raise ValueError("a name has 1 to 60 printable characters")
     return name
 
 
 def _seeds(given: Any) -> Any:
     """A count, which means the seeds from 0, or a list."""
-    if isinstance(given, bool) or not isinstance(given, int):
+    if isinstance(given, list):
         return given
-    if not 1 <= given <= MAX_SEEDS:
+    if (count := str(given).strip().removesuffix(".0")) not in map(str, range(1, MAX_SEEDS + 1)):
         raise ValueError(f"give a count from 1 to {MAX_SEEDS}, or a list of seeds")
-    return list(range(given))
+    return list(range(int(count)))
 
 
 def _distinct(values: list[Any]) -> list[Any]:
@@ -46,7 +52,6 @@ def _distinct(values: list[Any]) -> list[Any]:
 
 Name = Annotated[str, AfterValidator(_printable)]
 Seeds = Annotated[list[Annotated[int, Field(ge=0, lt=2**53)]], BeforeValidator(_seeds), AfterValidator(_distinct)]
-Table = Annotated[dict[str, Any], AfterValidator(plain_keys)]
 
 
 class AlgorithmEntry(Checked):
@@ -56,7 +61,7 @@ class AlgorithmEntry(Checked):
 
 
 class TaskEntry(Checked):
-    game: str
+    game: NameOrObject
     players: int | None = None
     options: Table = Field(default_factory=dict)
     settings: Table = Field(default_factory=dict)  # for every algorithm, in place of its own
@@ -68,9 +73,9 @@ class TaskEntry(Checked):
 
     def reference_bots(self) -> list[str]:
         """What each run is scored against: unless named, the yardsticks that can play here, and the champion."""
-        if self.references:
-            return self.references
         setup = self.setup()
+        if self.references:
+            return list(dict.fromkeys(plain_spec(spec, setup.game) for spec in self.references))
         yardsticks = yardsticks_of(setup.game).items()
         able = [name for name, bot in yardsticks if not (bot.objection and bot.objection(setup.options))]
         return able + [CHAMPION] * (CHAMPION in bot_names(setup.game))
@@ -107,32 +112,36 @@ class Suite(Checked):
     def budget(self) -> dict[str, float]:
         return self.model_dump(include={"steps", "cpu_seconds"}, exclude_none=True)
 
-    def jobs(self) -> list[Job]:
+    def jobs(self) -> list["Job"]:
         """Seed by seed, so that a benchmark that is stopped has treated all alike."""
         return [self.job(each, task, seed) for seed in self.seeds for task in self.tasks for each in self.algorithms]
 
-    def job(self, algorithm: str, task: str, seed: int) -> Job:
+    def job(self, algorithm: str, task: str, seed: int) -> "Job":
+        from baraha_training.benchmark.job import Job
+
         entry, table = self.algorithms[algorithm], self.tasks[task]
+        setup = table.setup()
         recipe = {
-            "algo": entry.algo or algorithm,
+            "algo": plain_name(entry.algo or algorithm),
             "settings": entry.settings | table.settings | entry.tasks.get(task, {}),
             "game": table.game,
-            "players": table.setup().players,
+            "players": setup.players,
             "options": table.options,
             "seed": seed,
             "curve_points": self.curve_points,
             "curve_hands": self.curve_hands,
             **self.budget,
-            **table.model_dump(include={"curve_against"}, exclude_none=True),
         }
+        if table.curve_against:
+            recipe["curve_against"] = plain_spec(table.curve_against, setup.game)
         return Job(algorithm, task, seed, recipe)
 
 
 def read_suite(source: str) -> Suite:
     """A shipped suite or a TOML file, with every entry tried out, so that no mistake waits for its run."""
     shipped = {path.stem: path for path in sorted(_SHIPPED.glob("*.toml"))}
-    path = shipped.get(source.strip().lower()) or Path(source).expanduser()
-    if not path.suffix and len(path.parts) < 2 and not path.is_file():
+    path = shipped.get(source.strip().lower()) or user_path(source)
+    if not path.suffix and len(path.parts) < 2 and not os.path.isfile(path):  # noqa: PTH113 (Path's may raise)
         raise BarahaError(f"unknown suite {source!r}; choose from {', '.join(shipped)}, or give a TOML file")
     values = plain_keys(read_toml(path))
     for key, kind, model in (("algorithms", "algorithm", AlgorithmEntry), ("tasks", "task", TaskEntry)):
@@ -146,10 +155,17 @@ def read_suite(source: str) -> Suite:
         with _blaming(f"{source}: task {task!r}"):
             for bot in [*table.reference_bots(), table.curve_against or "random"]:
                 make_bot(bot, table.setup(), 0)
-        for algorithm in suite.algorithms:
-            with _blaming(f"{source}: algorithm {algorithm!r} on task {task!r}"):
-                Learning(recipe_of(suite.job(algorithm, task, suite.seeds[0]).recipe), "cpu")
+    _try_algorithms(suite, source)
     return suite
+
+
+def _try_algorithms(suite: Suite, source: str) -> None:
+    from baraha_training.benchmark.job import recipe_of
+    from baraha_training.learning import Learning
+
+    for task, algorithm in product(suite.tasks, suite.algorithms):
+        with _blaming(f"{source}: algorithm {algorithm!r} on task {task!r}"):
+            Learning(recipe_of(suite.job(algorithm, task, suite.seeds[0]).recipe), "cpu")
 
 
 @contextmanager
