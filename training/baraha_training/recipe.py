@@ -14,6 +14,7 @@ from baraha.games import find_game
 from baraha_training.settings_file import Checked, NameOrObject, Table, checked, read_toml
 
 FORMAT_VERSION = 1
+MAX_TABLE_SIZES = 100
 BUDGETS = ("minutes", "steps", "cpu_seconds")
 
 
@@ -30,7 +31,7 @@ def _table_sizes(given: Any) -> Any:
     return sizes
 
 
-TableSizes = Annotated[list[int], BeforeValidator(_table_sizes), Field(min_length=1, max_length=100)]
+TableSizes = Annotated[list[int], BeforeValidator(_table_sizes), Field(min_length=1, max_length=MAX_TABLE_SIZES)]
 
 
 class Recipe(Checked):
