@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import signal
+from importlib.metadata import version
 
 import pytest
 import torch
@@ -83,7 +84,7 @@ def test_scoring_leaves_the_learning_alone_and_is_recorded(straight, tmp_path):
     assert_same_state(straight, tmp_path)
     record = json.loads((tmp_path / "run.json").read_text())
     assert [point["decisions"] for point in record["progress"]["curve"]][::2] == [0, record["progress"]["decisions"]]
-    assert (record["version"], record["recipe"]["seed"], record["versions"]["torch"]) == (1, 0, torch.__version__)
+    assert (record["version"], record["recipe"]["seed"], record["versions"]["torch"]) == (1, 0, version("torch"))
     assert "learning_rate" in record["recipe"]["settings"]
     assert (tmp_path / "curve.png").read_bytes().startswith(b"\x89PNG")
     assert b"against_greedy/share" in next((tmp_path / "tensorboard").iterdir()).read_bytes()
