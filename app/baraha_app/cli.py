@@ -1,5 +1,7 @@
 """The `baraha` command. Each command imports the library only when it runs, so that `--help` answers at once."""
 
+import errno
+import io
 import os
 import sys
 import warnings
@@ -37,20 +39,28 @@ for command in (train, export, arena, exploit, benchmark, play, serve, replay, b
 def main(args: list[str] | None = None) -> NoReturn:
     """Run a command. A mistake gets one line and exit status 2."""
     args = sys.argv[1:] if args is None else args
+    if isinstance(sys.stdout, io.TextIOWrapper):  # On Windows a pipe has a code page, which lacks most letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
             sys.exit(app(args or ["--help"], prog_name="baraha", standalone_mode=False) or 0)
     except (KeyboardInterrupt, typer.Abort):
         sys.exit(130)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(1)
     except Exception as error:
+        if _reader_has_left(error):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(1)
         if (mistake := _as_mistake(error)) is None:
             raise
         print("baraha: error:", " ".join(mistake.splitlines()), file=sys.stderr)
         sys.exit(2)
+
+
+def _reader_has_left(error: Exception) -> bool:
+    """Windows reports a closed pipe as an invalid argument."""
+    invalid = isinstance(error, OSError) and error.errno == errno.EINVAL and error.filename is None
+    return isinstance(error, BrokenPipeError) or (invalid and sys.platform == "win32")
 
 
 def _as_mistake(error: Exception) -> str | None:

@@ -19,8 +19,10 @@ from baraha_training.files import write_atomically
 from baraha_training.learning import Learning
 from baraha_training.recipe import BUDGETS, Recipe
 from baraha_training.run_folder import Checkpoint, Progress
+from baraha_training.scalar_log import ScalarLog
 
 SECONDS_BETWEEN_SAVES = 30
+_STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGBREAK")  # The last is Ctrl-Break, on Windows.
 
 
 class Observer:
@@ -85,29 +87,22 @@ def export_checkpoint(source: Path, out: Path) -> None:
 
 
 def _learn(learning: Learning, folder: Path, observer: Observer, received: list[int]) -> None:
-    from torch.utils.tensorboard import SummaryWriter
-
     progress = learning.progress
     run_folder.save_checkpoint(folder, learning.checkpoint())
     saved_at = time.monotonic()
-    # What a killed run logged after its last checkpoint is purged.
-    with SummaryWriter(str(folder / run_folder.LOGS), purge_step=progress.decisions + 1) as log:
-        while True:
-            if learning.score_is_due:
-                for name, value in learning.score().items():
-                    log.add_scalar(
-                        f"against_{first_yardstick(learning.setups[0].game)}/{name}", value, progress.decisions
-                    )
-            observer.updated(learning)
-            finished = learning.share_done >= 1 or bool(received)
-            if finished or time.monotonic() - saved_at > SECONDS_BETWEEN_SAVES:
-                run_folder.save_checkpoint(folder, learning.checkpoint())
-                saved_at = time.monotonic()
-            if finished:
-                return
-            metrics = learning.update()
-            for name, value in {**metrics, "decisions_per_second": progress.decisions / progress.seconds}.items():
-                log.add_scalar(f"train/{name}", value, progress.decisions)
+    log = ScalarLog(folder / run_folder.LOGS, first_step=progress.decisions + 1)
+    while True:
+        if learning.score_is_due:
+            log.add(f"against_{first_yardstick(learning.setups[0].game)}", learning.score(), progress.decisions)
+        observer.updated(learning)
+        finished = learning.share_done >= 1 or bool(received)
+        if finished or time.monotonic() - saved_at > SECONDS_BETWEEN_SAVES:
+            run_folder.save_checkpoint(folder, learning.checkpoint())
+            saved_at = time.monotonic()
+        if finished:
+            return
+        metrics = learning.update()
+        log.add("train", {**metrics, "decisions_per_second": progress.decisions / progress.seconds}, progress.decisions)
 
 
 def _resumed(asked: Recipe, folder: Path, device: str, observer: Observer) -> Learning:
@@ -155,7 +150,8 @@ def _stop_signals() -> Iterator[list[int]]:
             raise KeyboardInterrupt
         received.append(number)
 
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    names = _STOP_SIGNALS if threading.current_thread() is threading.main_thread() else ()
+    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
     previous = {number: signal.signal(number, receive) for number in numbers}
     try:
         yield received

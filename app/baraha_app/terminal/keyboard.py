@@ -11,6 +11,7 @@ from baraha.cards import split_typed
 from baraha_app.terminal.screen import Screen
 
 LONGEST_LINE = 4096
+_CTRL_C, _CTRL_D, _CTRL_Z = "\x03\x04\x1a"
 # Waits up to that many seconds for keys, and returns those that were pressed.
 KeyReader = Callable[[float], str]
 
@@ -20,18 +21,28 @@ class Keyboard:
         self._screen = screen
         self.live = sys.stdin is not None and sys.stdin.isatty()
         if isinstance(sys.stdin, io.TextIOWrapper):
-            sys.stdin.reconfigure(errors="replace")
+            sys.stdin.reconfigure(errors="surrogateescape")
 
     def line(self, prompt: str) -> str:
         """What was typed, without control characters. Raises EOFError at the end of input."""
         self._screen.say(f"{prompt}> ", "bold", end="")
         line = sys.stdin.readline(LONGEST_LINE) if sys.stdin else ""
-        if not line:
+        if not line or (self.live and _CTRL_D in line):  # A Windows console passes Ctrl-D on as a character.
             raise EOFError
+        line = _as_meant(line, sys.stdin.encoding or "utf-8")
         line = "".join(filter(str.isprintable, line.replace("\t", " "))).strip()
         if not self.live:
             self._screen.say(line)
         return line
+
+
+def _as_meant(line: str, encoding: str) -> str:
+    """On Windows a pipe is read in a code page, even when what comes through it is UTF-8."""
+    typed = line.encode(encoding, "surrogateescape")
+    try:
+        return typed.decode("utf-8")
+    except UnicodeDecodeError:
+        return typed.decode(encoding, "replace")
 
 
 def words_of(line: str) -> list[str]:
@@ -52,6 +63,10 @@ if sys.platform == "win32":
             keys = ""
             while msvcrt.kbhit():
                 keys += msvcrt.getwch()
+            if _CTRL_C in keys:
+                raise KeyboardInterrupt
+            if _CTRL_D in keys or _CTRL_Z in keys:
+                raise EOFError
             return keys
 
         read(0)
@@ -72,7 +87,7 @@ else:
             if not select.select([terminal], [], [], max(seconds, 0))[0]:
                 return ""
             keys = os.read(terminal, 64).decode(errors="replace")
-            if not keys or "\x04" in keys:  # Ctrl-D
+            if not keys or _CTRL_D in keys:
                 raise EOFError
             return keys
 

@@ -27,12 +27,10 @@ class Screen:
         self._console = Console(highlight=False, markup=False, emoji=False)
         self._console.width = min(self._console.width, WIDTH)
         self.live = self._console.is_terminal
-        self._ascii = (
-            ascii_only
-            or self._console.options.ascii_only
-            or self._console.is_dumb_terminal
-            or codecs.lookup(locale.getencoding()).name == "ascii"
-        )
+        ascii_only |= self._console.is_dumb_terminal or codecs.lookup(locale.getencoding()).name == "ascii"
+        self._encoding = "ascii" if ascii_only else self._console.encoding
+        # A code page has no suits or frames, though it may have the letters of a name.
+        self._ascii = ascii_only or self._console.options.ascii_only
 
     def say(self, text: str = "", style: str = "", indent: int = 0, end: str = "\n") -> None:
         painted = self._paint(text, style)
@@ -63,8 +61,8 @@ class Screen:
         return self._paint(f"{shown([card]):^5}", _ink(shown([card])))
 
     def _paint(self, text: str, style: str = "") -> Text:
-        plain = text.translate(_TO_ASCII).encode("ascii", "replace").decode() if self._ascii else text
-        painted = Text(plain, style)
+        plain = text.translate(_TO_ASCII) if self._ascii else text
+        painted = Text(plain.encode(self._encoding, "replace").decode(self._encoding), style)
         for card in _CARD.finditer(text):
             painted.stylize(_ink(card[0]), *card.span())
         return painted

@@ -1,7 +1,6 @@
 """Starting the server."""
 
 import contextlib
-import os
 import socket
 import sys
 from collections.abc import Sequence
@@ -38,7 +37,7 @@ def _listen(address: str, port: int) -> socket.socket:
     try:
         listener = socket.create_server((address, port), family=socket.AF_INET6 if ":" in address else socket.AF_INET)
     except OSError as error:
-        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
+        cause = str(error.strerror or error).partition(" (while attempting")[0].rstrip(".")
         raise BarahaError(f"cannot listen on {address} port {port}: {cause}; try another --port or --host") from None
     # A reply's headers and body are written apart, and Nagle's algorithm would hold the body back for 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

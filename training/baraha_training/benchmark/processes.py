@@ -1,23 +1,27 @@
 """Runs in local processes. A process is kept for run after run, and replaced if a run kills it."""
 
 import multiprocessing
-import os
 import signal
+import sys
 import threading
 from collections import deque
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import wait
-from typing import Any
 
-from baraha_training.benchmark.job import Failed, Job, Trained, run_job
+from baraha_training.benchmark.job import Failed, Job, Trained
+from baraha_training.benchmark.worker import serve
+
+_MOST_ON_WINDOWS = 61  # It can wait on no more pipes at once.
 
 
 class _Worker:
     def __init__(self) -> None:
         context = multiprocessing.get_context("spawn")
         self.pipe, theirs = context.Pipe()
-        self.process = context.Process(target=_serve, args=(theirs,))
-        self.process.start()
+        self.process = context.Process(target=serve, args=(theirs,))
+        with _ignoring_ctrl_c():
+            self.process.start()
         theirs.close()
 
     def outcome(self) -> Trained | Failed:
@@ -37,6 +41,7 @@ class _Worker:
 
 def run_locally(jobs: Sequence[Job], count: int) -> Generator[tuple[Job, Trained | Failed]]:
     """Each job with its outcome, in the order that they end."""
+    count = min(count, _MOST_ON_WINDOWS) if sys.platform == "win32" else count
     waiting = deque(jobs)
     workers: list[_Worker] = []
     busy: dict[_Worker, Job] = {}
@@ -48,7 +53,8 @@ def run_locally(jobs: Sequence[Job], count: int) -> Generator[tuple[Job, Trained
                     workers.append(_Worker())
                 worker = (idle or workers)[-1]
                 busy[worker] = waiting.popleft()
-                worker.pipe.send(busy[worker].recipe)
+                with suppress(OSError):  # If it has just died, its outcome will say so.
+                    worker.pipe.send(busy[worker].recipe)
             ready = wait([worker.pipe for worker in busy])
             for worker in [worker for worker in busy if worker.pipe in ready]:
                 yield busy.pop(worker), worker.outcome()
@@ -57,17 +63,14 @@ def run_locally(jobs: Sequence[Job], count: int) -> Generator[tuple[Job, Trained
             worker.stop()
 
 
-def _serve(pipe: Any) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    while True:
-        try:
-            pipe.send(run_job(pipe.recv()))
-        except (EOFError, OSError):
-            return
-
-
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+@contextmanager
+def _ignoring_ctrl_c() -> Iterator[None]:
+    """A process started meanwhile ignores it too, even while Python starts up. Windows does not hand that down."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)
