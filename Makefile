@@ -1,8 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
-BIN := $(VENV)/bin
+SCRIPTS := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
+BIN := $(VENV)/$(SCRIPTS)
 
-.PHONY: bench examples quickstart test install
+.PHONY: bench check-install check-oldest examples quickstart soak test install
 
 # Train a 1234 bot for a minute, then score it against three greedy bots.
 quickstart: install
@@ -25,6 +26,23 @@ $(VENV)/installed: pyproject.toml constraints.txt
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[train,dev]"
 	touch $@
 
+# The three checks of docs/reliability.md. PARTS names some parts of the soak, and ARGS go to pytest.
+check-install:
+	$(PYTHON) -m checks.install $(if $(OTHER_PYTHON),--other-python "$(OTHER_PYTHON)")
+
+soak: install
+	$(BIN)/python -m checks.soak $(PARTS)
+
+check-oldest: .venv-oldest/installed
+	.venv-oldest/$(SCRIPTS)/python tests/play/chromium.py
+	NUMBA_BOUNDSCHECK=1 .venv-oldest/$(SCRIPTS)/pytest -q -W ignore::DeprecationWarning $(ARGS)
+
+.venv-oldest/installed: pyproject.toml
+	$(PYTHON) -m venv .venv-oldest
+	$(PYTHON) -m checks.oldest > .venv-oldest/oldest.txt
+	.venv-oldest/$(SCRIPTS)/pip install --quiet --constraint .venv-oldest/oldest.txt --editable ".[train,dev]"
+	touch $@
+
 # Tianshou, TorchRL and RLlib pin versions that clash, so each gets an environment, with the torch of the main one.
 LIBRARIES := tianshou torchrl rllib
 NEEDS_tianshou := tianshou>=2.1,<3
@@ -35,19 +53,19 @@ examples: install $(LIBRARIES:%=.venv-%/with-library)
 	$(BIN)/python examples/random_loop.py
 	$(BIN)/python examples/own_bot.py
 	$(BIN)/python examples/train_sb3.py
-	set -e; for library in $(LIBRARIES); do .venv-$$library/bin/python examples/train_$$library.py; done
+	set -e; for library in $(LIBRARIES); do .venv-$$library/$(SCRIPTS)/python examples/train_$$library.py; done
 
 .venv-%/with-library: pyproject.toml | install
 	$(PYTHON) -m venv .venv-$*
-	.venv-$*/bin/pip install --quiet --editable . "$(NEEDS_$*)" \
+	.venv-$*/$(SCRIPTS)/pip install --quiet --editable . "$(NEEDS_$*)" \
 		"torch==$$($(BIN)/python -c "from importlib.metadata import version; print(version('torch').split('+')[0])")"
 	touch $@
 
 # Time Baraha beside its peers, and rewrite docs/speed.md. PARTS names some of the measurements to repeat.
 bench: .venv-bench/with-peers
-	.venv-bench/bin/python -m benchmarks.speed $(PARTS)
+	.venv-bench/$(SCRIPTS)/python -m benchmarks.speed $(PARTS)
 
 .venv-bench/with-peers: pyproject.toml constraints.txt benchmarks/requirements.txt
 	$(PYTHON) -m venv .venv-bench
-	.venv-bench/bin/pip install --quiet --constraint constraints.txt --editable ".[train]" -r benchmarks/requirements.txt
+	.venv-bench/$(SCRIPTS)/pip install --quiet --constraint constraints.txt --editable ".[train]" -r benchmarks/requirements.txt
 	touch $@
