@@ -19,7 +19,7 @@ from runs import decisions, tiny_recipe
 
 def opinionated(game, network, **keys):
     """A new network is nearly uniform, which would hide a faulty export."""
-    learning = Learning(tiny_recipe(game, {"network": network, "precision": "float32"}, **keys), "cpu")
+    learning = Learning(tiny_recipe(game, {"network": network, "width": 32, "precision": "float32"}, **keys), "cpu")
     for weights in learning.algorithm.policy.parameters():
         weights.data.normal_(0, 0.3)
     return learning
@@ -27,7 +27,7 @@ def opinionated(game, network, **keys):
 
 @pytest.mark.parametrize(
     ("game", "network", "players"),
-    [("1234", "plays", 2), ("1234", "flat", 5), ("123pass", "slots", 13), ("123pass", "flat", 3)],
+    [("1234", "plays", 2), ("1234", "flat", 5), ("123pass", "rhythm", 13), ("123pass", "flat", 3)],
 )
 def test_one_file_plays_as_the_network_does_at_any_batch_size(game, network, players, tmp_path):
     learning, path = opinionated(game, network), tmp_path / "bot.onnx"

@@ -20,8 +20,9 @@ def choose_device(name: str) -> torch.device:
 
 
 def has_quick_bfloat16(device: torch.device) -> bool:
-    """True on CPUs with matrix units (Intel AMX), where bfloat16 is more than twice as quick."""
-    return device.type == "cpu" and getattr(torch.cpu, "_is_amx_tile_supported", lambda: False)()
+    """True on CPUs that multiply bfloat16 themselves: Intel's since Sapphire Rapids, and AMD's since Zen 4."""
+    checks = (getattr(torch.cpu, f"_is_{unit}_supported", lambda: False) for unit in ("amx_tile", "avx512_bf16"))
+    return device.type == "cpu" and any(check() for check in checks)
 
 
 def usable_cores() -> int:

@@ -6,10 +6,16 @@ from baraha.errors import BarahaError
 from baraha_training.networks.flat import FlatNetwork
 from baraha_training.networks.network import Network
 from baraha_training.networks.plays import PlaysNetwork
+from baraha_training.networks.rhythm import RhythmNetwork
 from baraha_training.networks.slots import SlotsNetwork
 
-# `plays` comes after `flat`, which fits every game: it ends stronger in long runs, but is a third as quick.
-_NETWORKS: dict[str, type[Network]] = {"slots": SlotsNetwork, "flat": FlatNetwork, "plays": PlaysNetwork}
+# `auto` never gets past `flat`, which fits every game. Those after it end stronger, but only in long runs.
+_NETWORKS: dict[str, type[Network]] = {
+    "slots": SlotsNetwork,
+    "flat": FlatNetwork,
+    "plays": PlaysNetwork,
+    "rhythm": RhythmNetwork,
+}
 
 
 def choose_network(name: str, game: Game) -> str:

@@ -1,5 +1,7 @@
 """A network for 1234 that scores each legal action by the position that it leaves."""
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -11,30 +13,41 @@ from baraha_training.networks.network import Layers, Network, columns, masked
 _ALL_SLOTS = plays.SUBSETS
 # How far below and above the new count the sums of the kept cards are told apart.
 _BELOW, _ABOVE = 13, 18
-_OPPONENTS = 4
+
+
+class _Position(NamedTuple):
+    """What both passes read from a batch of observations."""
+
+    seats: Tensor  # [B, 5, a seat's fields]
+    ranks: Tensor  # [B, 5], by slot; 0 for an empty one
+    suits: Tensor  # [B, 5], from 1
+    unseen: Tensor  # [B, 13], the copies of each rank that are neither held nor face up
+    count: Tensor  # [B, 1]
+    stock: Tensor  # [B, 1]
 
 
 class PlaysNetwork(Network):
     """One pass over the table, then a small shared pass for each legal action. Suits have no names in it."""
 
-    needs = ("hand_rank", "hand_suit", "face_up", "count", "stock", "still_in")
+    needs = ("hand_rank", "hand_suit", "face_up", "count", "stock", "seated", "still_in", "hand_size", "last_drew")
 
     slots_in: Tensor
     within: Tensor
     kept_by: Tensor
     raised_by: Tensor
+    drawn_by: Tensor
     kind_of: Tensor
     count_code: Tensor
     stock_code: Tensor
     seat_scale: Tensor
-    by_rank_and_suit: Tensor
+    rank_of: Tensor
+    outranks: Tensor
     steps: Tensor
 
     def __init__(self, game: Game, width: int) -> None:
         super().__init__(game, width)
         layout = game.observation
-        self.at = {name: columns(layout, name) for name in ("hand_rank", "hand_suit", "face_up")}
-        self.count_at, self.stock_at = int(layout.positions["count"]), int(layout.positions["stock"])
+        self.at = {name: columns(layout, name) for name in ("hand_rank", "hand_suit", "face_up", "count", "stock")}
         self.row = {name: int(at.flat[0]) for name, at in layout.positions.items()}
         self.row_size = int(layout.positions["seated"][1])
 
@@ -44,28 +57,29 @@ class PlaysNetwork(Network):
         self.constant("within", subsets[:, None] & subsets == subsets)  # [subset, those inside it]
         self.constant("kept_by", _ALL_SLOTS - played, torch.int64)
         self.constant("raised_by", played * (actions < plays.FIRST_PASS), torch.int64)
+        self.constant("drawn_by", (actions[:, None] - plays.FIRST_DRAW).clip(min=0))
         kinds = [actions < plays.FIRST_PASS, played > 0, *(actions == plays.FIRST_DRAW + n for n in range(4))]
         self.constant("kind_of", np.stack(kinds, axis=1))
         counts, stocks = np.arange(plays.HIGHEST_COUNT + 1)[:, None], np.arange(52)[:, None]
         self.constant("count_code", np.hstack([(counts - np.arange(2, 16)).clip(0, 1), _ramps(counts, 16, 52, 3)]))
         self.constant("stock_code", np.hstack([(stocks - np.arange(8)).clip(0, 1), _ramps(stocks, 8, 40, 4)]))
         self.constant("seat_scale", 1 / layout.high[: self.row_size].clip(max=16))
-        cards = np.arange(52)[:, None]
-        self.constant("by_rank_and_suit", np.hstack([cards // 4 == np.arange(13), cards % 4 == np.arange(4)]))
-        self.constant("steps", np.arange(1, 6))
+        self.constant("rank_of", np.arange(52)[:, None] // 4 == np.arange(13))  # [card, rank]
+        self.constant("outranks", np.arange(1, 14)[:, None] > np.arange(14))  # [rank, a hand's highest]
+        self.constant("steps", np.arange(1, 14))
 
-        blank = torch.zeros(1, layout.size), torch.ones(1, game.num_actions)
-        table_size = self._table_features(blank[0]).shape[1]
-        action_size = self._action_features(*blank, *torch.zeros(2, 1, dtype=torch.int64)).shape[1]
-        self.table_layers = Layers(table_size, width, width // 2)
+        blank = self._read(torch.zeros(1, layout.size))
+        first = torch.zeros(1, dtype=torch.int64)
+        action_size = self._action_features(blank, torch.ones(1, game.num_actions), first, first).shape[1]
+        self.table_layers = Layers(self._table_features(blank).shape[1], width, width // 2)
         self.action_layers = Layers(action_size, width // 2, width // 4, 2, last_gain=0.05)
 
     def forward(self, observation: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-        values, legal = observation.float(), mask.float()
-        pairs = legal.nonzero()
+        position, legal = self._read(observation.float()), mask.float()
+        pairs = mask.bool().nonzero()
         rows, actions = pairs[:, 0], pairs[:, 1]
-        table = self.table_layers(self._table_features(values))
-        scores = self.action_layers(self._action_features(values, legal, rows, actions), table.index_select(0, rows))
+        table = self.table_layers(self._table_features(position))
+        scores = self.action_layers(self._action_features(position, legal, rows, actions), table.index_select(0, rows))
         places = rows * legal.shape[1] + actions
         logits, worth = (
             torch.zeros_like(legal).flatten().scatter(0, places, scores[:, k]).view_as(legal) for k in (0, 1)
@@ -74,58 +88,81 @@ class PlaysNetwork(Network):
         # A position is worth what its actions are, weighted by how often they are chosen.
         return logits, (logits.detach().softmax(1) * worth).sum(1)
 
-    def _table_features(self, values: Tensor) -> Tensor:
-        seats = values[:, : 5 * self.row_size].reshape(-1, 5, self.row_size)
-        others = seats[:, 1:]
-        still_in = others[:, :, self.row["still_in"]]
+    def _read(self, values: Tensor) -> _Position:
+        field = {name: values[:, at] for name, at in self.at.items()}
+        ranks = field["hand_rank"].reshape(-1, 5, 13)
+        return _Position(
+            seats=values[:, : 5 * self.row_size].reshape(-1, 5, self.row_size),
+            ranks=ranks @ self.steps,
+            suits=field["hand_suit"].reshape(-1, 5, 4) @ self.steps[:4],
+            unseen=4 - field["face_up"] @ self.rank_of - ranks.sum(1),
+            count=field["count"],
+            stock=field["stock"],
+        )
+
+    def _table_features(self, position: _Position) -> Tensor:
+        others = position.seats[:, 1:]
+        still_in = others[:, :, self.row["still_in"], None]
         # Those who have dropped are left out, so the next to play is always first.
-        order = (still_in.cumsum(1)[:, None] == self.steps[:_OPPONENTS, None]).float() * still_in[:, None]
-        live = (order[:, :, :, None] * others[:, None]).sum(2)
+        place = (still_in.cumsum(1) - 1).clamp(min=0).long().expand_as(others)
+        live = torch.zeros_like(others).scatter_add(1, place, others * still_in)
         size, drew = live[:, :, self.row["hand_size"], None], live[:, :, self.row["last_drew"], None]
-        held = values[:, self.at["hand_rank"]].reshape(-1, 5, 13).sum(1)
-        gone = values[:, self.at["face_up"]] @ self.by_rank_and_suit[:, :13]
         parts = [
             (live * self.seat_scale).flatten(1),
-            (size >= self.steps).float().flatten(1),
-            (size - drew >= self.steps[:_OPPONENTS]).float().flatten(1),
-            seats[:, :, self.row["seated"]],
-            (2 - gone - held) / 2,
-            self.count_code.index_select(0, values[:, self.count_at].long()),
-            self.stock_code.index_select(0, values[:, self.stock_at].long()),
+            (size >= self.steps[:5]).float().flatten(1),
+            (size - drew >= self.steps[:4]).float().flatten(1),
+            position.seats[:, :, self.row["seated"]],
+            position.unseen / 2 - 1,
+            self.count_code.index_select(0, position.count[:, 0].long()),
+            self.stock_code.index_select(0, position.stock[:, 0].long()),
         ]
         return torch.cat(parts, 1)
 
-    def _action_features(self, values: Tensor, legal: Tensor, rows: Tensor, actions: Tensor) -> Tensor:
-        """For each legal action, the count and the cards that it leaves."""
-        ranks = values[:, self.at["hand_rank"]].reshape(-1, 5, 13)
-        suits = values[:, self.at["hand_suit"]].reshape(-1, 5, 4)
-        worth = (ranks * torch.arange(1, 14, device=values.device)).sum(2)
-        sums = (worth @ self.slots_in.T).index_select(0, rows)
+    def _action_features(self, position: _Position, legal: Tensor, rows: Tensor, actions: Tensor) -> Tensor:
+        """For each legal action, the count, the cards and the stock that it leaves."""
+        sums = (position.ranks @ self.slots_in.T).index_select(0, rows)
         kept, raised = self.kept_by.index_select(0, actions), self.raised_by.index_select(0, actions)
-        count = torch.maximum(values[:, self.count_at].index_select(0, rows)[:, None], sums.gather(1, raised[:, None]))
-        within = self.within.index_select(0, kept)
+        count = torch.maximum(position.count.index_select(0, rows), sums.gather(1, raised[:, None]))
+        within, slots = self.within.index_select(0, kept), self.slots_in.index_select(0, kept)
 
         # Which totals near the new count the kept cards can make: the raises of the next turn.
         offset = (sums - count).clamp(-_BELOW, _ABOVE).long() + _BELOW
         reach = torch.zeros_like(within).scatter_add(1, offset, within).clamp(max=1)
         passes = legal[:, plays.FIRST_PASS : plays.DROP].index_select(0, rows)
-        cards = torch.cat([ranks, suits], 2).index_select(0, rows)
-        copies = (cards * self.slots_in.index_select(0, kept)[:, :, None]).sum(1)
-        of_rank, of_suit = copies[:, :13], copies[:, 13:]
-        size = of_suit.sum(1, keepdim=True)
+        ranks, suits = position.ranks.index_select(0, rows) * slots, position.suits.index_select(0, rows) * slots
+        of_rank, of_suit = _copies(ranks, 13), _copies(suits, 4)
         parts = [
             reach,
             of_rank,
             (of_rank - 1).clamp(0, 1),
-            (size >= self.steps).float(),
+            (of_suit.sum(1, keepdim=True) >= self.steps[:5]).float(),
             (of_suit >= 2).float().sum(1, keepdim=True),
             (of_suit >= 3).float().sum(1, keepdim=True),
             (passes * within[:, 1:]).sum(1, keepdim=True).clamp(max=1),
             (sums.gather(1, kept[:, None]) - count) / 16,
             self.count_code.index_select(0, count[:, 0].long()),
             self.kind_of.index_select(0, actions),
+            *self._showdown_features(position, ranks.amax(1, keepdim=True), rows, actions),
         ]
         return torch.cat(parts, 1)
+
+    def _showdown_features(self, position: _Position, highest: Tensor, rows: Tensor, actions: Tensor) -> list[Tensor]:
+        """How good the highest kept card is, and how soon the stock will run out."""
+        higher = (position.unseen @ self.outranks).index_select(0, rows).gather(1, highest.long())
+        left = position.stock.index_select(0, rows) - self.drawn_by.index_select(0, actions)
+        still_in = position.seats[:, :, self.row["still_in"]].sum(1, keepdim=True).clamp(min=1)
+        return [
+            (highest >= self.steps[9:]).float(),
+            1 / (1 + higher.clamp(min=0)),
+            (left < self.steps[:4]).float(),
+            (left / still_in.index_select(0, rows) / self.steps[:6]).clamp(max=1),
+        ]
+
+
+def _copies(values: Tensor, highest: int) -> Tensor:
+    """How many of each row's values are 1, 2, ... `highest`."""
+    zeros = torch.zeros_like(values[:, :1]).repeat(1, highest + 1)
+    return zeros.scatter_add(1, values.long(), torch.ones_like(values))[:, 1:]
 
 
 def _ramps(values: np.ndarray, start: int, stop: int, step: int) -> np.ndarray:
