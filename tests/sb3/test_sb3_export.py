@@ -90,3 +90,10 @@ def test_mistakes_get_one_line_and_lose_nothing(tmp_path, capsys):
 
 def test_the_help_warns_of_pickle(capsys):
     assert "runs pickle" in " ".join(command(capsys, "--help")[1].out.split())
+
+
+@pytest.mark.parametrize("make", [baraha.gym_env, lambda *args, **keys: vec_env(*args, num_envs=2, **keys)])
+def test_the_table_that_a_model_trained_at_is_recorded(make, tmp_path):
+    export_bot(opinionated(make("123pass", num_players=7, attention=False)), tmp_path / "bot.onnx")
+    info = baraha.load_bot(tmp_path / "bot.onnx", "123pass", num_players=7, attention=False).info
+    assert (info.players, info.options["attention"]) == ([7], False)

@@ -1,13 +1,18 @@
 """What the learner is credited with, whom it meets, and that it learns."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from numba.core.compiler_lock import global_compiler_lock
 
 from baraha.arena.duplicate import play_duplicate
+from baraha.bots.bot_file import open_bot_file
 from baraha.bots.loading import make_bot
+from baraha_training import stopwatch
 from baraha_training.collection import lambda_returns
 from baraha_training.learning import Learning
 from baraha_training.network_bot import NetworkBot
@@ -87,3 +92,25 @@ def test_ppo_learns_to_beat_random(game, players, network, steps):
     while learning.share_done < 1:
         learning.update()
     assert reward_among_random_bots() > max(before, 0) + 0.15
+
+
+def test_the_first_update_is_about_a_batch_even_where_hands_are_long():
+    learning = Learning(tiny_recipe("123pass", {"batch": 30_000, "minibatch": 30_000}, players=13), "cpu")
+    learning.update()
+    assert 20_000 < learning.progress.decisions < 45_000
+
+
+def test_compiling_is_not_charged_to_the_budget(monkeypatch):
+    clock = iter([0, 0, 1, 1, 11, 11, 13, 13])
+    monkeypatch.setattr(stopwatch, "time", SimpleNamespace(perf_counter=clock.__next__, process_time=clock.__next__))
+    with stopwatch.Stopwatch().running() as spent, global_compiler_lock, global_compiler_lock:
+        pass
+    assert (spent.seconds, spent.cpu_seconds) == (3, 3)
+
+
+def test_opponents_in_files_of_one_name_are_all_recorded(tmp_path):
+    paths = [tmp_path / run / "bot.onnx" for run in ("cold", "warm")]
+    for path in paths:
+        Learning(tiny_recipe(), "cpu").export(path)
+    Learning(tiny_recipe(settings={"opponents": {str(paths[0]): 1, str(paths[1]): 5}}), "cpu").export(paths[0])
+    assert open_bot_file(paths[0]).info.made["settings"]["opponents"] == {"bot.onnx #1": 1, "bot.onnx #2": 5}

@@ -17,7 +17,7 @@ from baraha.errors import BarahaError
 from baraha_training.network_bot import evaluate
 from baraha_training.opponents import Opponents
 
-_FIRST_GUESS = 100.0  # decisions a hand, until some have been played
+_FEWEST_HANDS = 8  # of each table size
 
 
 class Experience(NamedTuple):
@@ -50,27 +50,33 @@ class Collector:
         self._setups = setups
         self._opponents = opponents
         self._device = device
-        self._decisions_a_hand = _FIRST_GUESS
+        self._decisions_a_hand = 0.0  # not known until some have been played
 
     def collect(self, policy: nn.Module, decisions: int, trace: float, seed: int) -> Experience:
         """About that many decisions. The same seed and policy give the same experience."""
-        each_size = max(8, round(decisions / self._decisions_a_hand / len(self._setups)))
-        tables = Tables(self._setups, [each_size] * len(self._setups))
-        tables.deal(table_keys(seed, np.arange(len(tables))))
-        held, others = self._opponents.seat(tables.records["players"], derive_seed(seed, "seats"))
-        learner = _Learner(policy, held, derive_seed(seed, "actions"))
-        play_out(tables, [learner, *others])
-        if not learner.moves:
+        if not self._decisions_a_hand:
+            self._play(policy, _FEWEST_HANDS, derive_seed(seed, "trial"))
+        each_size = max(_FEWEST_HANDS, round(decisions / self._decisions_a_hand / len(self._setups)))
+        tables, moves = self._play(policy, each_size, seed)
+        if not moves:
             raise BarahaError(f"the learner had no choice to make in {len(tables)} hands; use a larger batch")
 
-        who, *columns, value = map(np.concatenate, zip(*learner.moves, strict=True))
-        self._decisions_a_hand = max(1.0, len(who) / len(tables))
+        who, *columns, value = map(np.concatenate, zip(*moves, strict=True))
         rewards = tables.rewards().reshape(-1)
         target = np.empty_like(value)
         lambda_returns(who, value, trace, rewards.copy(), target)
         return Experience(
             *(torch.from_numpy(each).to(self._device) for each in (*columns, value, rewards[who], target))
         )
+
+    def _play(self, policy: nn.Module, each_size: int, seed: int) -> tuple[Tables, list[tuple[np.ndarray, ...]]]:
+        tables = Tables(self._setups, [each_size] * len(self._setups))
+        tables.deal(table_keys(seed, np.arange(len(tables))))
+        held, others = self._opponents.seat(tables.records["players"], derive_seed(seed, "seats"))
+        learner = _Learner(policy, held, derive_seed(seed, "actions"))
+        play_out(tables, [learner, *others])
+        self._decisions_a_hand = max(1.0, sum(len(who) for who, *_ in learner.moves) / len(tables))
+        return tables, learner.moves
 
     def state_dict(self) -> dict[str, Any]:
         return {"decisions_a_hand": self._decisions_a_hand}

@@ -1,9 +1,12 @@
 """From a torch policy to a bot file."""
 
 import copy
+import dataclasses
 import io
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -30,6 +33,13 @@ class _WithProbabilities(nn.Module):
     def forward(self, observation: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
         logits, value = self.policy(observation, mask)
         return masked(logits, mask).softmax(1), value
+
+
+def describe_bot(setups: Sequence[Setup], made: dict[str, Any]) -> BotInfo:
+    """For a bot trained at these tables. An option whose default follows the table size is recorded as null."""
+    first, *others = (dataclasses.asdict(setup.options) for setup in setups)
+    options = {name: value if all(each[name] == value for each in others) else None for name, value in first.items()}
+    return BotInfo(setups[0].game.id, sorted({setup.players for setup in setups}), options, made)
 
 
 def write_bot_file(policy: nn.Module, setup: Setup, info: BotInfo, path: Path) -> None:

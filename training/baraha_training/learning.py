@@ -1,40 +1,42 @@
 """An algorithm learning under a budget, with nothing on disk: the core of a run."""
 
-import dataclasses
-import time
 from pathlib import Path
 
 import torch
 
-from baraha.bots.bot_file import BotInfo
+from baraha.arena.names import numbered
 from baraha.engine.chance import derive_seed
 from baraha.errors import BarahaError
 from baraha_training.algorithms import find_algorithm
 from baraha_training.algorithms.algorithm import Task
 from baraha_training.curve import score_policy
 from baraha_training.devices import choose_device, usable_cores
-from baraha_training.export import write_bot_file
+from baraha_training.export import describe_bot, write_bot_file
 from baraha_training.recipe import Recipe
 from baraha_training.run_folder import Checkpoint, Progress, versions
 from baraha_training.settings_file import checked
+from baraha_training.stopwatch import Stopwatch
 
 
 class Learning:
-    def __init__(self, recipe: Recipe, device: str = "auto") -> None:
+    def __init__(self, recipe: Recipe, device: str = "auto", *, new: bool = True) -> None:
         algorithm = find_algorithm(recipe.algo)
         settings = checked(algorithm.Settings, recipe.settings, f"the settings of {recipe.algo}")
         self.setups = recipe.setups()
         # Defaults are written out, so that the run is the same when a later version changes them.
-        filled = {"players": [setup.players for setup in self.setups], "settings": settings.model_dump(mode="json")}
-        self.recipe = recipe.model_copy(update=filled)
+        sizes = [setup.players for setup in self.setups]
+        self.recipe = recipe.model_copy(update={"players": sizes, "settings": settings.model_dump(mode="json")})
         self.progress = Progress()
         torch.set_num_threads(recipe.threads or usable_cores())
         torch.manual_seed(derive_seed(recipe.seed, "weights"))
-        self.algorithm = algorithm(Task(self.setups, recipe.seed, choose_device(device)), settings)
+        task = Task(self.setups[0].game, tuple(sizes), dict(recipe.options), recipe.seed, choose_device(device))
+        self.algorithm = algorithm(task, settings)
+        if new:
+            self.algorithm.begin()
 
     @classmethod
     def restored(cls, checkpoint: Checkpoint, device: str = "auto") -> "Learning":
-        learning = cls(checkpoint.recipe, device)
+        learning = cls(checkpoint.recipe, device, new=False)
         learning.progress = checkpoint.progress
         try:
             learning.algorithm.load_state_dict(checkpoint.state)
@@ -57,12 +59,14 @@ class Learning:
     def update(self) -> dict[str, float]:
         progress = self.progress
         torch.manual_seed(derive_seed(self.recipe.seed, "torch", progress.updates))
-        wall, cpu = time.perf_counter(), time.process_time()
-        update = self.algorithm.update(progress.updates, self.share_done)
+        with Stopwatch().running() as spent:
+            update = self.algorithm.update(progress.updates, self.share_done)
         if not all(weights.isfinite().all() for weights in self.algorithm.policy.parameters()):
             raise BarahaError("training has diverged: the weights are no longer finite; try a lower learning_rate")
-        progress.seconds += time.perf_counter() - wall
-        progress.cpu_seconds += time.process_time() - cpu
+        if self.recipe.steps and update.decisions <= 0:
+            raise BarahaError("an update learned from no decisions, so the budget would never be spent")
+        progress.seconds += spent.seconds
+        progress.cpu_seconds += spent.cpu_seconds
         progress.updates += 1
         progress.decisions += int(update.decisions)
         return update.metrics
@@ -79,7 +83,7 @@ class Learning:
         return Checkpoint(self.recipe, self.progress, self.algorithm.state_dict())
 
     def export(self, path: Path) -> None:
-        recipe, setup = self.recipe, self.setups[0]
+        recipe = self.recipe
         made = {
             "algo": recipe.algo,
             "seed": recipe.seed,
@@ -89,15 +93,12 @@ class Learning:
             "settings": _without_folders(recipe.settings),
             "versions": versions(),
         }
-        # Options whose default follows the table size have no one value, and are recorded as null.
-        options = [dataclasses.asdict(each.options) for each in self.setups]
-        shared = {name: value if all(o[name] == value for o in options) else None for name, value in options[0].items()}
-        sizes = sorted({each.players for each in self.setups})
-        write_bot_file(self.algorithm.policy, setup, BotInfo(setup.game.id, sizes, shared, made), path)
+        write_bot_file(self.algorithm.policy, self.setups[0], describe_bot(self.setups, made), path)
 
 
 def _without_folders(value: object) -> object:
     """A bot file gets passed around, so it names other files without their paths."""
     if isinstance(value, dict):
-        return {_without_folders(key): _without_folders(each) for key, each in value.items()}
+        names = numbered([Path(key).name for key in value])
+        return dict(zip(names, map(_without_folders, value.values()), strict=True))
     return Path(value).name if isinstance(value, str) else value

@@ -1,5 +1,7 @@
 """The learning algorithms, by name."""
 
+import pkgutil
+
 from baraha.engine.checks import import_object, names_an_object
 from baraha.errors import BarahaError
 from baraha_training.algorithms.algorithm import Algorithm
@@ -13,10 +15,11 @@ _ALGORITHMS = {
 
 
 def find_algorithm(name: str) -> type[Algorithm]:
-    spec = _ALGORITHMS.get(name.strip().lower(), name)
-    if not names_an_object(spec):
+    if built_in := _ALGORITHMS.get(name.strip().lower()):
+        return pkgutil.resolve_name(built_in)
+    if not names_an_object(name):
         raise BarahaError(f"unknown algorithm {name!r}; choose from {', '.join(_ALGORITHMS)}, or give module:attribute")
-    found = import_object(spec)
+    found = import_object(name)
     if not (isinstance(found, type) and issubclass(found, Algorithm)):
         raise BarahaError(f"{name!r} is not a subclass of baraha_training's Algorithm")
     return found

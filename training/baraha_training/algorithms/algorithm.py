@@ -1,6 +1,7 @@
 """What a learning algorithm provides. The run around it does the budget, checkpoints, logs and export."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
@@ -14,13 +15,17 @@ from baraha_training.settings_file import Checked
 
 @dataclass(frozen=True)
 class Task:
-    setups: list[Setup]  # the table sizes to train at, with the game's options
+    """What to train on. `baraha.batch(task.game, num_players=size, **task.options)` gives tables of one size."""
+
+    game: Game
+    players: tuple[int, ...]  # the table sizes; one that is named twice is to be played twice as often
+    options: Mapping[str, Any]  # the game's
     seed: int
     device: torch.device
 
-    @property
-    def game(self) -> Game:
-        return self.setups[0].game
+
+def setups_of(task: Task) -> list[Setup]:
+    return [Setup(task.game, players, task.options) for players in task.players]
 
 
 class Update(NamedTuple):
@@ -37,6 +42,9 @@ class Algorithm(ABC):
     def __init__(self, task: Task, settings: Any) -> None:
         self.task = task
         self.settings = settings
+
+    def begin(self) -> None:  # noqa: B027 (optional)
+        """Called for a new run, but not before `load_state_dict`: the place to read files that may later be gone."""
 
     @abstractmethod
     def update(self, number: int, progress: float) -> Update:

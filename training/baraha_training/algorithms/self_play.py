@@ -1,7 +1,6 @@
 """The loop that the built-in algorithms share: play whole hands, then take gradient steps on a loss."""
 
 from abc import abstractmethod
-from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 import torch
@@ -9,7 +8,8 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat
 from torch import Tensor, nn
 
 from baraha.engine.chance import derive_seed
-from baraha_training.algorithms.algorithm import Algorithm, Task, Update
+from baraha.user_files import user_path
+from baraha_training.algorithms.algorithm import Algorithm, Task, Update, setups_of
 from baraha_training.collection import Collector, Experience
 from baraha_training.devices import has_quick_bfloat16
 from baraha_training.export import load_weights
@@ -53,8 +53,9 @@ class SelfPlay(Algorithm):
                 module.halved = halved
         self.policy: nn.Module = self.network
         self.optimizer = torch.optim.Adam(self.network.parameters(), settings.learning_rate, eps=1e-5, fused=True)
-        self.opponents = Opponents(task.setups, settings.opponents, settings.pool_size)
-        self.collector = Collector(task.setups, self.opponents, task.device)
+        setups = setups_of(task)
+        self.opponents = Opponents(setups, settings.opponents, settings.pool_size)
+        self.collector = Collector(setups, self.opponents, task.device)
 
     @abstractmethod
     def loss(self, batch: Experience, progress: float) -> tuple[Tensor, dict[str, Tensor]]:
@@ -64,10 +65,12 @@ class SelfPlay(Algorithm):
         """The policy that collects experience."""
         return self.policy
 
+    def begin(self) -> None:
+        if self.settings.start_from:
+            load_weights(self.policy, user_path(self.settings.start_from))
+
     def update(self, number: int, progress: float) -> Update:
         settings = self.settings
-        if number == 0 and settings.start_from:  # Only now, so that resuming and exporting do not need the file.
-            load_weights(self.network, Path(settings.start_from).expanduser())
         self.opponents.remember(self.policy, progress)
         seed = derive_seed(self.task.seed, "update", number)
         experience = self.collector.collect(self.behaviour(progress), settings.batch, settings.trace, seed)

@@ -9,12 +9,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from baraha.errors import BarahaError
 from baraha_training.learning import Learning
 from baraha_training.recipe import Recipe
 from baraha_training.run_folder import versions
-
-_warm: set[tuple[str, str]] = set()
 
 
 @dataclass(frozen=True)
@@ -60,17 +57,10 @@ def run_job(values: dict[str, Any]) -> Trained | Failed:
 
 
 def _train(recipe: Recipe, curve_against: str | None) -> Trained:
-    # Otherwise a process's first run would pay for compiling out of its own budget.
-    if recipe.cpu_seconds and (recipe.algo, recipe.game) not in _warm:
-        Learning(recipe, "cpu").update()
-        _warm.add((recipe.algo, recipe.game))
     learning = Learning(recipe, "cpu")
     learning.score(curve_against)
     while learning.share_done < 1:
-        before = learning.progress.decisions
         learning.update()
-        if recipe.steps and learning.progress.decisions <= before:
-            raise BarahaError("an update learned from no decisions, so the budget would never be spent")
         if learning.score_is_due:
             learning.score(curve_against)
     with tempfile.TemporaryDirectory() as folder:

@@ -11,7 +11,7 @@ from stable_baselines3.common.logger import Logger
 from baraha.adapters.learner_tables import LearnerTables
 from baraha.engine.chance import derive_seed
 from baraha.errors import BarahaError
-from baraha_training.algorithms.algorithm import Algorithm, Task, Update
+from baraha_training.algorithms.algorithm import Algorithm, Task, Update, setups_of
 from baraha_training.network_bot import NetworkBot
 from baraha_training.opponents import PAST, SELF, Opponents
 from baraha_training.sb3.env import TablesVecEnv
@@ -50,16 +50,17 @@ class MaskablePPOSelfPlay(Algorithm):
 
     def __init__(self, task: Task, settings: MaskablePPOSettings) -> None:
         super().__init__(task, settings)
-        self._counts = [max(1, settings.tables // len(task.setups))] * len(task.setups)
-        self._opponents = Opponents(task.setups, settings.opponents, settings.pool_size)
-        learner = LearnerTables(task.setups, self._counts, {})
+        self._setups = setups_of(task)
+        self._counts = [max(1, settings.tables // len(self._setups))] * len(self._setups)
+        self._opponents = Opponents(self._setups, settings.opponents, settings.pool_size)
+        learner = LearnerTables(self._setups, self._counts, {})
         learner.reset(derive_seed(task.seed, "tables"))
         self._records = learner.tables.records
         decisions = len(self._records) * settings.rollout
         parts = max(1, round(decisions / settings.minibatch))
         self.model = MaskablePPO(
             "MlpPolicy",
-            _UnfinishedHands(task.setups[0], learner),
+            _UnfinishedHands(self._setups[0], learner),
             n_steps=settings.rollout,
             batch_size=-(-decisions // parts),  # Equal parts, as a last one of a single row has no deviation.
             n_epochs=settings.epochs,
@@ -80,7 +81,7 @@ class MaskablePPOSelfPlay(Algorithm):
         model, settings, seed = self.model, self.settings, derive_seed(self.task.seed, "update", number)
         self._opponents.remember(self.policy, progress)
         learner = self._seat_opponents(seed)
-        model.set_env(_UnfinishedHands(self.task.setups[0], learner))
+        model.set_env(_UnfinishedHands(self._setups[0], learner))
         model.lr_schedule = lambda _: settings.learning_rate * (1 - progress)
         model.ent_coef = settings.entropy * (1 - progress)
         decisions = len(self._records) * settings.rollout
@@ -95,7 +96,8 @@ class MaskablePPOSelfPlay(Algorithm):
         logged = model.logger.name_to_value
         names = {"value_error": "train/value_loss", "divergence": "train/approx_kl"}
         figures = {name: float(logged[key]) for name, key in names.items()}
-        return Update(decisions, {"entropy": -float(logged["train/entropy_loss"]), **figures})
+        choices = int((model.rollout_buffer.action_masks.sum(axis=-1) > 1).sum())  # type: ignore[attr-defined]
+        return Update(max(1, choices), {"entropy": -float(logged["train/entropy_loss"]), **figures})
 
     def state_dict(self) -> dict[str, Any]:
         return {
@@ -120,6 +122,6 @@ class MaskablePPOSelfPlay(Algorithm):
         turn = np.log2(own & -own).astype(np.int64)
         others_only = (1 << sizes) - 2
         places = {bot: (seats >> turn | seats << (sizes - turn)) & others_only for bot, seats in held.items()}
-        learner = LearnerTables(self.task.setups, self._counts, places, seat=0)
+        learner = LearnerTables(self._setups, self._counts, places, seat=0)
         learner.take_up(self._records)
         return learner

@@ -1,6 +1,5 @@
 """From a MaskablePPO model to a bot file."""
 
-import dataclasses
 import os
 import sys
 from collections.abc import Mapping, Sequence
@@ -14,12 +13,12 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.preprocessing import preprocess_obs
 from torch import Tensor, nn
 
-from baraha.bots.bot_file import BotInfo
 from baraha.engine.game import Game
 from baraha.engine.setup import Setup
 from baraha.errors import BarahaError, WrongTypeError
 from baraha.games import find_game, game_ids
-from baraha_training.export import write_bot_file
+from baraha.user_files import user_path
+from baraha_training.export import describe_bot, write_bot_file
 from baraha_training.recipe import Recipe
 from baraha_training.run_folder import versions
 from baraha_training.settings_file import checked
@@ -57,8 +56,11 @@ def export_bot(
     num_players: int | Sequence[int] | None = None,
     **options: Any,
 ) -> None:
-    """Write a model as a bot file. The game is told from its spaces; the table sizes and options are only recorded."""
-    _write(model, Path(path).expanduser(), game, num_players, options)
+    """Write a model as a bot file. The game is told from its spaces.
+
+    The table sizes and options are only recorded. Without them, those of the model's environment are.
+    """
+    _write(model, user_path(path), game, num_players, options)
 
 
 def _write(model: MaskablePPO, path: Path, game: str | Game | None, players: Any, options: Mapping[str, Any]) -> None:
@@ -67,19 +69,17 @@ def _write(model: MaskablePPO, path: Path, game: str | Game | None, players: Any
     if model.get_vec_normalize_env() is not None:
         raise BarahaError("a bot file gets raw observations, so train with ScaledFeatures in place of VecNormalize")
     found = _game_of(model, game)
-    sizes = players if isinstance(players, Sequence) and len(players) else [players]
+    sizes = players if isinstance(players, list | tuple | range) and len(players) else [players]
     setups = [Setup(found, size, options) for size in sizes]
+    if players is None and not options:
+        setups = _trained_at(model) or setups
     made = {
-        "algo": "MaskablePPO",
+        "algo": "sb3",
         "seed": None if model.seed is None else int(model.seed),
         "decisions": int(model.num_timesteps),
         "versions": {**versions(), "sb3_contrib": version("sb3_contrib")},
     }
-    # An option whose default follows the table size has no one value, and is recorded as null.
-    first, last = dataclasses.asdict(setups[0].options), dataclasses.asdict(setups[-1].options)
-    recorded = {name: value if value == last[name] else None for name, value in first.items()}
-    info = BotInfo(found.id, sorted({setup.players for setup in setups}), recorded, made)
-    write_bot_file(ActorCritic(model.policy), setups[0], info, path)
+    write_bot_file(ActorCritic(model.policy), setups[0], describe_bot(setups, made), path)
 
 
 def export_zip(source: Path, out: Path, game: str | None, players: str | None, options: Mapping[str, Any]) -> None:
@@ -92,6 +92,14 @@ def export_zip(source: Path, out: Path, game: str | None, players: str | None, o
     except Exception as error:  # Unpickling can raise anything.
         raise BarahaError(f"cannot load {source} as a MaskablePPO model: {type(error).__name__}: {error}") from error
     _write(model, out, game, sizes, options)
+
+
+def _trained_at(model: MaskablePPO) -> list[Setup]:
+    """The tables of the model's environment, if it has one of ours."""
+    env = model.get_env()
+    if env is None or getattr(env.unwrapped, "closed", False) or not env.has_attr("_setup"):
+        return []
+    return env.get_attr("_setup")
 
 
 def _game_of(model: MaskablePPO, named: str | Game | None) -> Game:
