@@ -1,0 +1,44 @@
+"""Kuhn poker, as a game from outside the package. In the folder above this one, commands name it `kuhn_poker:GAME`.
+
+Two players each stake a chip and get one of three cards. Each may bet one more chip, and the other then calls or folds.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+import baraha
+from baraha.authoring import Game, Options, Rules, Share
+
+from . import rules
+from .words import KuhnWords
+from .yardsticks import YARDSTICKS
+
+
+class ThreeCards(Options):
+    def cards(self) -> Sequence[int]:
+        return 43, 47, 51  # the jack, queen and king of spades
+
+
+def _won(rewards: np.ndarray) -> np.ndarray:
+    return rewards > 0
+
+
+GAME = Game(
+    name="kuhn",
+    version=0,
+    title="Kuhn poker",
+    min_players=2,
+    max_players=2,
+    num_actions=2,
+    simultaneous=False,
+    table=rules.TABLE,
+    observation=rules.OBSERVATION,
+    state=rules.STATE,
+    rules=Rules(rules.deal, rules.legal, rules.play, rules.reward, rules.observe, rules.reveal),
+    words=KuhnWords(),
+    share=Share("win_share", "Wins", _won),
+    options=ThreeCards,
+    yardsticks=YARDSTICKS,
+)
+baraha.register_game(GAME)
