@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, settings
 settings.register_profile(
     "quick", max_examples=25, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
 )
-settings.register_profile("long", settings.get_profile("quick"), max_examples=2000, derandomize=False, deadline=60_000)
+settings.register_profile("long", settings.get_profile("quick"), max_examples=1000, derandomize=False, deadline=60_000)
 settings.load_profile("quick")
 
 

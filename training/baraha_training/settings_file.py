@@ -13,6 +13,7 @@ from baraha.errors import BarahaError, quoted
 from baraha.user_files import decode_text, read_bytes
 
 MAX_BYTES = 1_000_000
+LARGEST_REAL = 1e12  # Networks compute in float32, which far larger ones overflow.
 M = TypeVar("M", bound=BaseModel)
 NameOrObject = Annotated[str, AfterValidator(plain_name)]  # a game or an algorithm
 Table = Annotated[dict[str, Any], AfterValidator(plain_keys)]
@@ -31,6 +32,14 @@ class Checked(BaseModel):
             raise ValueError("give a number")
         if isinstance(value, str) and get_origin(kind) is Literal:
             return next((choice for choice in get_args(kind) if str(choice).lower() == value.lower()), value)
+        return value
+
+    @field_validator("*")
+    @classmethod
+    def _within_reach(cls, value: Any) -> Any:
+        for each in value.values() if isinstance(value, dict) else [value]:
+            if isinstance(each, float) and abs(each) > LARGEST_REAL:
+                raise ValueError(f"give a number up to {LARGEST_REAL:g}")
         return value
 
 

@@ -55,7 +55,8 @@ class Guard:
         if from_elsewhere or headers.get("origin", f"http://{host}").lower() != f"http://{host}":
             return 403, "requests from other origins are refused"
         length = headers.get("content-length", "")
-        return _TOO_LARGE if length.isdecimal() and int(length) > MAX_BODY else None
+        # `int` would raise on thousands of digits.
+        return _TOO_LARGE if length.isdecimal() and float(length) > MAX_BODY else None
 
     def _is_ours(self, host: str) -> bool:
         try:

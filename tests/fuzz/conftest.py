@@ -1,0 +1,28 @@
+import importlib
+import sys
+from types import SimpleNamespace
+
+import pytest
+
+from baraha.engine import checks
+
+ALGORITHMS = {f"baraha_training.algorithms.{name}" for name in ("ppo", "mmd", "dmc")}
+
+
+def import_only_algorithms(name):
+    if name not in ALGORITHMS:
+        raise ModuleNotFoundError(f"No module named {name!r}")
+    return importlib.import_module(name)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def folder(tmp_path_factory):
+    """A scratch folder that is both the current one and home, where `module:attribute` can run nobody's code."""
+    folder = tmp_path_factory.mktemp("fuzz")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        for name in ("HOME", "USERPROFILE"):
+            patch.setenv(name, str(folder))
+        patch.setattr(sys, "path", [*sys.path])
+        patch.setattr(checks, "importlib", SimpleNamespace(import_module=import_only_algorithms))
+        yield folder
