@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from checks.failing import require
+from checks.soak.forking import Forked
 
 PATIENCE = 600  # seconds, which allows for compiling on a busy machine
 _SECONDS_FOR_WORKERS_TO_END = 10
@@ -17,18 +18,17 @@ _SECONDS_FOR_WORKERS_TO_END = 10
 _PROGRAM = """
 import signal
 signal.signal(signal.SIGINT, signal.default_int_handler)
-{}
 from baraha_app.cli import main
 main()
 """
-_SAVE_OFTEN = "from baraha_training import training; training.SECONDS_BETWEEN_SAVES = -1"
 
 
 class Command:
-    def __init__(self, arguments: Sequence[object], save_every_update: bool = False) -> None:
-        line = [sys.executable, "-c", _PROGRAM.format(_SAVE_OFTEN * save_every_update), *map(str, arguments)]
+    def __init__(self, arguments: Sequence[object], forked: bool = False) -> None:
+        words = list(map(str, arguments))
         streams = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "encoding": "utf-8"}
-        self.process = subprocess.Popen(line, start_new_session=True, **streams)
+        line = [sys.executable, "-c", _PROGRAM, *words]
+        self.process = Forked(words) if forked else subprocess.Popen(line, start_new_session=True, **streams)
         self.said: list[str] = []
         # Workers share the pipe, so it ends only when the last of them does.
         self._reader = threading.Thread(target=self.said.extend, args=(self.process.stderr,), daemon=True)
@@ -41,15 +41,16 @@ class Command:
             require(time.monotonic() < deadline, f"the command hangs:\n{''.join(self.said)}")
             time.sleep(pause)
 
-    def press_ctrl_c(self) -> None:
-        os.killpg(self.process.pid, signal.SIGINT)
+    def signal_all(self, number: int) -> None:
+        """Signal it and its workers, as a terminal does."""
+        os.killpg(self.process.pid, number)
 
     def end(self, *statuses: int) -> int:
         """Wait for it and all its children. It must end with one of these statuses, and show no traceback."""
         self.wait_for(lambda: False)
         self._reader.join(_SECONDS_FOR_WORKERS_TO_END)
         require(not self._reader.is_alive(), "a worker outlived its parent")
-        said, status = "".join(self.said), self.process.returncode
+        said, status = "".join(self.said), self.process.poll()
         require(status in statuses and "Traceback" not in said, f"the command ended with status {status}:\n{said}")
         return status
 
@@ -63,5 +64,6 @@ class Command:
     def abandon(self) -> None:
         if self._reader.is_alive():
             with suppress(ProcessLookupError):
-                os.killpg(self.process.pid, signal.SIGKILL)
+                self.signal_all(signal.SIGKILL)
+            self.process.kill()
         self.process.wait()

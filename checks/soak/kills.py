@@ -26,7 +26,7 @@ def kill_training(work: Work, kills: int, chance: Random) -> Iterator[str]:
             while not (moment := _kill_run(work, run, out, update, chance)):
                 pass  # It ended first, which is no kill.
             landed[moment] += 1
-        work.train(run, out).end(0)
+        work.train(run, out, save_every_update=False).end(0)
         work.require_run_as_unbroken(run, out)
         yield f"{run}, killed {count} times in {last} updates, ended with the weights of the unbroken run"
     yield f"{landed.total()} kills: " + ", ".join(f"{count} {moment}" for moment, count in landed.most_common())
@@ -47,7 +47,7 @@ def _kill_run(work: Work, run: Run, out: Path, update: int, chance: Random) -> s
     if aim == "save":
         command.wait_for(lambda: written(f"{run_folder.CHECKPOINT}.partial"), pause=0.0001)
     else:
-        time.sleep(chance.uniform(0, {"start": 4, "update": 0.1, "end": 0.5}[aim]))
+        time.sleep(chance.uniform(0, {"start": 0.5, "update": 0.1, "end": 0.5}[aim]))
     command.process.kill()
     if command.end(KILLED, 0) != KILLED:
         return None
@@ -97,7 +97,7 @@ def _stop_benchmark(command: Command, out: Path, stop: int, files: int, delay: f
     if stop == KILLED:
         command.process.kill()  # the parent alone
     else:
-        command.press_ctrl_c()
+        command.signal_all(signal.SIGINT)
     command.end(stop)
 
 

@@ -19,12 +19,12 @@ def share_a_folder(work: Work) -> Iterator[str]:
     yield "of two runs started together, one was refused"
 
     holder.wait_for(lambda: updates_saved(out) >= 1)
-    holder.process.send_signal(signal.SIGSTOP)  # Paused, it holds the folder for as long as this takes.
+    holder.signal_all(signal.SIGSTOP)  # Paused, it holds the folder for as long as this takes.
     work.train(run, out).refusal(_IN_USE)
     before = _contents(out)
     work.train(RUNS[1], out).refusal(_IN_USE)
     require(_contents(out) == before, "a refused run changed the folder")
-    holder.process.send_signal(signal.SIGCONT)
+    holder.signal_all(signal.SIGCONT)
     holder.end(0)
     work.require_run_as_unbroken(run, out)
     yield "later runs were refused and changed nothing, and the first ended as the unbroken one did"
@@ -32,7 +32,7 @@ def share_a_folder(work: Work) -> Iterator[str]:
     out = work.folder / "shared benchmark"
     holder = work.benchmark(out)
     holder.wait_for((out / "runs").exists)
-    holder.process.send_signal(signal.SIGSTOP)
+    holder.signal_all(signal.SIGSTOP)
     work.benchmark(out).refusal(_IN_USE)
     work.train(run, out).refusal(_IN_USE)
     holder.abandon()

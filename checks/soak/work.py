@@ -1,6 +1,7 @@
 """The small runs and the small benchmark that the checks break, and how each ends when it is left alone."""
 
 import json
+import logging
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -11,6 +12,8 @@ import baraha
 from baraha_training import run_folder
 from checks.failing import CheckError, require
 from checks.soak.command import Command
+
+logging.getLogger("tensorboard").setLevel(logging.ERROR)  # It would tell of each restart.
 
 
 class Run(NamedTuple):
@@ -65,7 +68,7 @@ class Work:
     def train(self, run: Run, out: Path, save_every_update: bool = True) -> Command:
         flags = f"--algo {run.algo} --players {run.players} --steps {run.steps} --threads 1 --device cpu --resume"
         line = ["train", run.game, "--out", out, *flags.split(), *(f"--set={each}" for each in run.settings)]
-        self._started.append(Command(line, save_every_update))
+        self._started.append(Command(line, forked=save_every_update))
         return self._started[-1]
 
     def benchmark(self, out: Path) -> Command:
