@@ -78,20 +78,20 @@ def test_every_seat_has_one_holder(kind, learners):
 
 
 @pytest.mark.parametrize(
-    ("game", "players", "network", "steps"), [("1234", 2, "plays", 30_000), ("123pass", 3, "slots", 60_000)]
+    ("game", "players", "network", "steps", "lead"),
+    [("1234", 2, "plays", 30_000, 0.2), ("123pass", 3, "slots", 60_000, 0.5)],
 )
-def test_ppo_learns_to_beat_random(game, players, network, steps):
-    def reward_among_random_bots():
-        setup = learning.setups[0]
-        bots = [NetworkBot("learner", setup.game, learning.algorithm.policy, 0), make_bot("random", setup, 0)]
-        return play_duplicate(setup, bots, 400, 0)[:, :, 0].mean()
+def test_ppo_learns_to_beat_random(game, players, network, steps, lead):
+    def reward_among_random_bots(bot):
+        return play_duplicate(setup, [bot, make_bot("random", setup, 0)], 400, 0)[:, :, 0].mean()
 
     small = {"network": network, "width": 32, "batch": 2048, "minibatch": 256, "learning_rate": 0.005}
     learning = Learning(tiny_recipe(game, small, players=players, steps=steps), "cpu")
-    before = reward_among_random_bots()
+    setup = learning.setups[0]
     while learning.share_done < 1:
         learning.update()
-    assert reward_among_random_bots() > max(before, 0) + 0.15
+    learner = NetworkBot("learner", setup.game, learning.algorithm.policy, 0)
+    assert reward_among_random_bots(learner) > reward_among_random_bots(make_bot("random", setup, 1)) + lead
 
 
 def test_the_first_update_is_about_a_batch_even_where_hands_are_long():

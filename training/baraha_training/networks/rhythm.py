@@ -21,12 +21,13 @@ class RhythmNetwork(SlotsNetwork):
         super().__init__(game, width)
         self.constant("looking", np.arange(game.num_actions) < FIRST_WATCH)
         # Self-play keeps the convention but is slow to find it, so the network starts out leaning to it.
-        self.lean = nn.Parameter(torch.tensor(3.0))
+        self.lean = nn.Parameter(torch.tensor(5.0))
 
     def forward(self, observation: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
         logits, value = super().forward(observation, mask)
-        odd_beat = observation[:, self.at["passes"]].float() % 2
-        return logits - self.lean * odd_beat * self.looking, value
+        passes, left = (observation[:, self.at[name]].float() for name in ("passes", "passes_left"))
+        early_odd_beat = passes % 2 * (passes < left)  # Late in a round, finishing matters more than the race.
+        return logits - self.lean * early_odd_beat * self.looking, value
 
     def _features(self, values: Tensor) -> Tensor:
         beat = values[:, self.at["passes"]] % _BEATS_A_BAR == torch.arange(_BEATS_A_BAR, device=values.device)
