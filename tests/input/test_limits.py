@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import baraha
-from baraha.arena import cross_play, replay, replay_file, scoring
+from baraha.arena import cross_play, duplicate, replay, replay_file
 from baraha.bots import bot_file, search
 from baraha.engine.setup import MAX_TABLES
 from baraha.engine.table import MAX_ACTIONS, MAX_SEATS
@@ -160,7 +160,7 @@ def test_the_manual_states_the_limits_that_the_code_has():
         "Moves in a replay": f"{replay.MAX_MOVES:,}",
         "A recipe or a suite": f"{settings_file.MAX_BYTES // MB} MB",
         "Play-outs of `search:N`": f"{search.MAX_BUDGET:,}",
-        "Hands in an arena": f"{scoring.MAX_HANDS:,}",
+        "Hands in an arena": f"{duplicate.MAX_HANDS:,}",
         "Bots in cross-play": f"{cross_play.MAX_BOTS}",
         "Table sizes in a recipe": f"{MAX_TABLE_SIZES}",
         "A setting that may have a fraction": f"{settings_file.LARGEST_REAL:g}",

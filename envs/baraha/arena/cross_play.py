@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from baraha.arena.duplicate import play_duplicate
+from baraha.arena.duplicate import MAX_HANDS, play_duplicate
 from baraha.arena.ratings import seats_outdone
-from baraha.arena.scoring import MAX_HANDS, Samples, deals_for, standings, table_figures
+from baraha.arena.scoring import Samples, deals_for, standings, table_figures
 from baraha.bots.bot import Bot
 from baraha.engine.chance import derive_seed
 from baraha.engine.checks import seed_or_random

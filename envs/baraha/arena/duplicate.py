@@ -11,6 +11,7 @@ from baraha.engine.setup import Setup
 from baraha.engine.tables import Tables
 from baraha.errors import BarahaError
 
+MAX_HANDS = 10_000_000
 _SEATS_AT_A_TIME = 16_384
 
 

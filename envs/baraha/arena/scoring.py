@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from baraha.arena.duplicate import play_duplicate, seating
+from baraha.arena.duplicate import MAX_HANDS, play_duplicate, seating
 from baraha.arena.ratings import rate, seats_outdone
 from baraha.arena.statistics import estimate
 from baraha.bots.bot import Bot
@@ -16,7 +16,6 @@ from baraha.engine.game import Game
 from baraha.engine.setup import Setup
 
 RESULTS_VERSION = 1
-MAX_HANDS = 10_000_000
 
 
 class Samples(NamedTuple):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
 
-from baraha.arena.scoring import MAX_HANDS
+from baraha.arena.duplicate import MAX_HANDS
 from baraha.bots.loading import bot_names, make_bot, plain_spec
 from baraha.bots.yardstick import yardsticks_of
 from baraha.engine.checks import is_printable, plain_keys, plain_name
