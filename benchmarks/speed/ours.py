@@ -60,15 +60,14 @@ def vec_env(game: str, tables: int) -> Load:
     return Load(run, size)
 
 
-def one_move(game: str, bot: str | None = None) -> Load:
-    """With no `bot`, the bot file of the network that `peers.predict` plays."""
+def one_move(game: str) -> Load:
+    """The bot file of the network that `peers.predict` plays."""
+    from benchmarks.speed.peers import stock_model
+
+    from baraha_training.sb3 import export_bot
+
     with TemporaryDirectory() as folder:
-        if bot is None:
-            from benchmarks.speed.peers import stock_model
-
-            from baraha_training.sb3 import export_bot
-
-            export_bot(stock_model(game), bot := f"{folder}/bot.onnx", game, PLAYERS)
+        export_bot(stock_model(game), bot := f"{folder}/bot.onnx", game, PLAYERS)
         loaded = baraha.load_bot(bot, game, PLAYERS, seed=0)
     decisions = some_decisions(game)
 

@@ -106,3 +106,22 @@ def test_a_bot_with_memory_sees_one_seat_s_hand_from_its_start():
     assert all(seen == list(range(len(seen))) for seen in hands)
     assert max(map(len, hands)) > 3
     assert not hasattr(diarist, "seen")
+
+
+@pytest.mark.parametrize("spec", ["greedy", "champion"])
+def test_a_bot_reads_other_dtypes_only_if_nothing_is_lost(spec):
+    env = baraha.env("1234")
+    env.reset(seed=0)
+    seen, bot = env.last()[0], baraha.load_bot(spec, "1234", deterministic=True)
+    assert bot.act({name: values.astype(np.float32) for name, values in seen.items()}) == bot.act(seen)
+    for spoiled in (seen["observation"] / 2, seen["observation"] * np.nan, seen["observation"].astype(int) + 256):
+        with pytest.raises(baraha.BarahaError, match="unscaled"):
+            bot.act({**seen, "observation": spoiled})
+
+
+def test_an_environment_leaves_the_chance_of_the_user_s_own_bot_alone():
+    step = baraha.batch("123pass", 20, 3, seed=0).reset()
+    lent, kept = (baraha.load_bot("search:4", "123pass", 3, seed=0) for _ in range(2))
+    baraha.gym_env("123pass", 3, opponents=lent).reset(seed=1)
+    seen = step.observation[:, 0], step.action_mask[:, 0]
+    assert (lent.act_batch(*seen) == kept.act_batch(*seen)).all()

@@ -79,6 +79,7 @@ def test_an_unknown_agent():
 def test_use_before_reset(game):
     env, parallel, tables = baraha.env(game, render_mode="ansi"), baraha.parallel_env(game), baraha.batch(game, 1)
     calls = [
+        env.last,
         env.state,
         env.render,
         lambda: env.step(0),

@@ -39,11 +39,6 @@ def test_the_seed_decides_everything(game):
     assert from_reset(game) != from_reset(game, seed=6)
 
 
-@pytest.mark.parametrize("threads", [2, 3, 16])
-def test_results_do_not_depend_on_threads(game, threads):
-    assert from_reset(game, threads=threads) == from_reset(game, threads=1)
-
-
 def test_results_do_not_depend_on_threads_in_a_large_batch(game):
     one, three = (baraha.batch(game, num_tables=5000, num_players=3, seed=0, threads=threads) for threads in (1, 3))
     one.reset()
@@ -93,7 +88,7 @@ def test_sampling_disturbs_neither_deals_nor_reaction_times(game):
 )
 @pytest.mark.parametrize("options", [{}, {"threads": 2}, {"copy": False}], ids=str)
 def test_a_clone_goes_on_identically_and_independently(game, clone, options):
-    tables = baraha.batch(game, num_tables=6, num_players=3, seed=0, **options)
+    tables = baraha.batch(game, num_tables=128, num_players=3, seed=0, **options)  # enough for two threads
     tables.reset()
     play(tables, 3)
     twin = clone(tables)

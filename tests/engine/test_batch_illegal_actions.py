@@ -9,16 +9,16 @@ import baraha
 from referee.views import step_values
 
 
-def spoiled(game, **options):
+def spoiled(game, num_tables=4, **options):
     """A batch, its first step, legal actions, and the same with one masked action at table 2."""
-    tables = baraha.batch(game, num_tables=4, num_players=3, seed=0, **options)
+    tables = baraha.batch(game, num_tables, num_players=3, seed=0, **options)
     step, good = tables.reset(), tables.sample()
     bad = good.copy()
     bad[2, -1] = step.action_mask[2, -1].argmin()
     return tables, step, good, bad
 
 
-@pytest.mark.parametrize("options", [{}, {"threads": 2}], ids=str)
+@pytest.mark.parametrize("options", [{}, {"threads": 2, "num_tables": 128}], ids=str)
 def test_by_default_it_raises_and_no_table_moves(game, options):
     tables, step, good, bad = spoiled(game, **options)
     twin = copy.deepcopy(tables)
@@ -48,3 +48,10 @@ def test_every_offender_pays_and_it_warns_once():
         rewards = [tables.step(np.array([[8, 0, 8, 0]])).reward[0].tolist() for _ in range(3)]
     assert rewards == [[-1, 0, -1, 0]] * 3
     assert len(warned) == 1
+
+
+def test_ragged_actions_are_refused_by_name():
+    tables = baraha.batch("1234", 2, seed=0)
+    tables.reset()
+    with pytest.raises(baraha.BarahaError, match="ragged"):
+        tables.step([[1], [1, 2]])

@@ -18,7 +18,7 @@ def test_the_random_loop_pays_every_seat(capsys):
     assert sum(paid) == pytest.approx(0, abs=0.02)
 
 
-def test_the_hand_written_bot_holds_its_own_in_the_arena(capfd):
+def test_the_hand_written_bot_wins_hands_in_the_arena(capfd):
     runpy.run_path(str(EXAMPLES / "own_bot.py"), run_name="__main__")
     assert float(re.search(r"own_bot:Thrifty\s+1\s+([\d.]+)%", capfd.readouterr().out)[1]) > 15
 

@@ -1,18 +1,13 @@
-import importlib
 import sys
 from types import SimpleNamespace
 
 import pytest
 
-from baraha.engine import checks
-
-ALGORITHMS = {f"baraha_training.algorithms.{name}" for name in ("ppo", "mmd", "dmc")}
+from baraha.engine import importing
 
 
-def import_only_algorithms(name):
-    if name not in ALGORITHMS:
-        raise ModuleNotFoundError(f"No module named {name!r}")
-    return importlib.import_module(name)
+def import_nothing(name):
+    raise ModuleNotFoundError(f"No module named {name!r}")
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -24,5 +19,5 @@ def folder(tmp_path_factory):
         for name in ("HOME", "USERPROFILE"):
             patch.setenv(name, str(folder))
         patch.setattr(sys, "path", [*sys.path])
-        patch.setattr(checks, "importlib", SimpleNamespace(import_module=import_only_algorithms))
+        patch.setattr(importing, "importlib", SimpleNamespace(import_module=import_nothing))
         yield folder

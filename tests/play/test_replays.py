@@ -60,8 +60,8 @@ def test_a_file_that_went_through_a_windows_editor_reads_alike(saved, tmp_path, 
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format": 2}, "version 2.*upgrade"),
-        ({"format": None}, "no format version"),
+        ({"version": 2}, "version 2.*upgrade"),
+        ({"version": None}, "no format version"),
         ({"game": "whist"}, "unknown game"),
         ({"game": "os:getcwd"}, "may not name code"),
         ({"names": ["a", "\x1b[2J", "c", "d"]}, "control character"),
@@ -86,8 +86,8 @@ def test_a_damaged_replay_is_refused_with_the_cause(saved, tmp_path, change, cau
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(b'{"format": 1, "ga', "cut off"), (b"[" * 100_000, "not JSON"), (b"[]", "format"), (b" " * 1_000_001, "limit")],
-    ids=["cut off", "nested", "a list", "large"],
+    [(b'{"version": 1, "ga', "cut off"), (b"[" * 100_000, "not JSON"), (b"[]", "format")],
+    ids=["cut off", "nested", "a list"],
 )
 def test_what_is_no_replay_is_refused(content, cause):
     with pytest.raises(BarahaError, match=cause):

@@ -8,7 +8,8 @@ from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 
-from baraha.engine.checks import plain_keys, plain_name
+from baraha.engine.checks import plain_keys
+from baraha.engine.importing import plain_name
 from baraha.errors import BarahaError, quoted
 from baraha.user_files import decode_text, read_bytes
 

@@ -52,6 +52,13 @@ Bots = Annotated[
 MoreBots = Annotated[list[str] | None, typer.Argument(hidden=True, metavar="BOT", callback=check_bot_sizes)]
 
 
+def read_bots(bots: list[str] | None, more: list[str] | None) -> list[str]:
+    """All that followed --bots."""
+    if more and len(bots or []) != 1:
+        raise typer.BadParameter(f"{more[0]!r} is an extra argument; bots follow one --bots.")
+    return [*(bots or []), *(more or [])]
+
+
 def read_assignments(flag: str, pairs: list[str] | None) -> dict[str, Any]:
     """`NAME=VALUE` texts as a dict. A value is read as JSON in any letter case, as a TOML table, or else as text."""
     from baraha.engine.checks import plain_key

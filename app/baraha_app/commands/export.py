@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from baraha_app.commands.arguments import GameOptions, read_assignments, read_path
+from baraha_app.commands.out_file import check_bot_out
 
 
 def export(
@@ -35,10 +36,7 @@ def export(
     """
     from baraha.errors import BarahaError
 
-    if out.is_dir():
-        raise BarahaError(f"{out} is a folder; name a file, such as {out / 'bot.onnx'}")
-    if out.is_file() and zipfile.is_zipfile(out):
-        raise BarahaError(f"{out} holds a checkpoint or a model, which would be lost; name another file")
+    check_bot_out(out)
     if _is_sb3_zip(source):
         from baraha_training.sb3.export import export_zip
 

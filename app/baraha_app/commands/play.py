@@ -5,7 +5,16 @@ from typing import Annotated
 
 import typer
 
-from baraha_app.commands.arguments import AsciiOnly, Bots, GameOptions, MoreBots, Players, read_assignments, read_path
+from baraha_app.commands.arguments import (
+    AsciiOnly,
+    Bots,
+    GameOptions,
+    MoreBots,
+    Players,
+    read_assignments,
+    read_bots,
+    read_path,
+)
 
 
 def play(
@@ -39,7 +48,7 @@ def play(
     from baraha_app.terminal.tables import TABLES
 
     found = find_game(game)
-    specs = [*(bots or []), *(more_bots or [])]
+    specs = read_bots(bots, more_bots)
     if players is None and len(specs) >= found.default_players:
         players = min(len(specs) + 1, found.max_players)
     pace = real_number("--pace", pace, 0, 60)

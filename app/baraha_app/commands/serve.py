@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from baraha_app.commands.arguments import Bots, MoreBots
+from baraha_app.commands.arguments import Bots, MoreBots, read_bots
 
 
 def serve(
@@ -22,4 +22,4 @@ def serve(
     """
     from baraha_app.web.server import run_server
 
-    run_server(host, port, [*(bots or []), *(more_bots or [])], seed)
+    run_server(host, port, read_bots(bots, more_bots), seed)

@@ -11,6 +11,8 @@ from baraha.errors import BarahaError
 
 
 class AECTable(MultiAgentTable, AECEnv):
+    agent_selection = "player_0"  # So that `last` before `reset` gets as far as the error that says so.
+
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
         self._deal(seed, options)
         self.agents = list(self.possible_agents)

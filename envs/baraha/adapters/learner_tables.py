@@ -1,6 +1,5 @@
 """Many tables, each with one learner among bots that move in batches: the core of the vector environments."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -9,10 +8,10 @@ import numpy as np
 from baraha.adapters.lineup import learner_seats, read_opponents, read_seat
 from baraha.bots.bot import Bot
 from baraha.bots.player import Player, play_out
-from baraha.engine.batch import ON_ILLEGAL
 from baraha.engine.chance import STRIDE, derive_seed, table_keys
-from baraha.engine.checks import one_of, seed_or_random, whole_number
+from baraha.engine.checks import integer_array, seed_or_random, whole_number
 from baraha.engine.hand import Hand
+from baraha.engine.illegal import OnIllegal
 from baraha.engine.setup import MAX_TABLES, Setup
 from baraha.engine.tables import Decisions, Tables
 from baraha.errors import BarahaError, WrongTypeError
@@ -40,7 +39,7 @@ class LearnerTables:
         seat: int | None = None,
         on_illegal: str = "raise",
     ) -> None:
-        self._forgiving = one_of("on_illegal", on_illegal, ON_ILLEGAL) == "forfeit"
+        self._on_illegal = OnIllegal(on_illegal)
         self.tables = Tables(setups, counts)
         self.game = self.tables.game
         self.rows = np.arange(len(self.tables))
@@ -52,7 +51,6 @@ class LearnerTables:
         self._players = self.tables.records["players"].astype(np.int64)
         self._fixed_seat = seat
         self._dealt = False
-        self._warned = False
         # What the learner was last shown. It is gone while the tables move, and stays so if an opponent fails.
         self._asked: Decisions | None = None
 
@@ -121,10 +119,7 @@ class LearnerTables:
     def hand_at(self, row: int) -> Hand:
         """A copy of one table, to draw or describe."""
         self._require_asked()
-        hand = Hand(self._setups[self._players[row]])
-        hand.records[0] = self.tables.records[row]
-        hand._begin()
-        return hand
+        return Hand.from_record(self._setups[self._players[row]], self.tables.records[row])
 
     def _seed(self, seed: Any) -> np.ndarray:
         """Seed the opponents, and return each table's first key."""
@@ -179,14 +174,7 @@ class LearnerTables:
         return self._asked
 
     def _read_actions(self, given: Any) -> np.ndarray:
-        try:
-            given = np.asarray(given)
-        except ValueError:
-            raise BarahaError(f"actions must be {len(self.rows)} integers, one for each table") from None
-        if given.dtype.kind not in "iu":
-            raise WrongTypeError(f"actions must have an integer dtype, not {given.dtype}")
-        if given.shape != self.rows.shape:
-            raise BarahaError(f"actions must have shape {self.rows.shape}, one for each table, not {given.shape}")
+        given = integer_array(given, self.rows.shape, "one for each table")
         actions = np.ascontiguousarray(given, np.int64)
         row = actions.view(np.uint64).argmax()  # Seen as unsigned, a negative action is a huge one.
         if not 0 <= actions[row] < self.game.num_actions:
@@ -196,14 +184,11 @@ class LearnerTables:
         return actions
 
     def _refuse_or_forfeit(self, rows: np.ndarray, actions: np.ndarray) -> None:
-        if not (self._forgiving and self._warned):
+        if self._on_illegal.has_to_tell:
             row, seen = rows[0], self.tables.look(rows[:1], self.seats[rows[:1]])
             setup, who = self._setups[self._players[row]], f"the learner at table {row}"
             error = setup.illegal_action(who, int(actions[row]), seen.observation[0], seen.mask[0])
-            if not self._forgiving:
-                raise error
-            warnings.warn(f"{error}. Such hands are forfeited; on_illegal='raise' stops instead.", stacklevel=4)
-            self._warned = True
+            self._on_illegal.refuse_or_warn(error, stacklevel=4)
         self.tables.records["offenders"][rows] = 1 << self.seats[rows]
         self.tables.records["over"][rows] = True
         self.tables.resume(rows)

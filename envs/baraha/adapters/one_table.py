@@ -7,10 +7,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from baraha.engine.batch import ON_ILLEGAL
 from baraha.engine.checks import one_of, seed_or_random
 from baraha.engine.describing import Describing
 from baraha.engine.hand import Hand
+from baraha.engine.illegal import OnIllegal
 from baraha.engine.setup import Setup
 from baraha.errors import WrongTypeError
 
@@ -21,10 +21,9 @@ class OneTable(Describing):
     def __init__(self, setup: Setup, render_mode: str | None, on_illegal: str) -> None:
         self.render_mode = None if render_mode is None else one_of("render_mode", render_mode, RENDER_MODES)
         self.metadata: dict[str, Any] = {"name": setup.game.id, "render_modes": list(RENDER_MODES), "render_fps": 2}
-        self._forgiving = one_of("on_illegal", on_illegal, ON_ILLEGAL) == "forfeit"
+        self._on_illegal = OnIllegal(on_illegal)
         self._setup = setup
         self._hand = Hand(setup)
-        self._warned = False
 
     def state(self) -> np.ndarray:
         """The full-information view, for centralised critics."""
@@ -87,10 +86,6 @@ class OneTable(Describing):
 
     def _refuse_or_forfeit(self, offences: Sequence[tuple[int, int]]) -> None:
         """Follow `on_illegal` for each seat and its illegal action."""
-        error = self._hand.illegal_action(*offences[0])
-        if not self._forgiving:
-            raise error
-        if not self._warned:
-            warnings.warn(f"{error}. Such hands are forfeited; on_illegal='raise' stops instead.", stacklevel=3)
-            self._warned = True
+        if self._on_illegal.has_to_tell:
+            self._on_illegal.refuse_or_warn(self._hand.illegal_action(*offences[0]), stacklevel=3)
         self._hand.forfeit(seat for seat, _ in offences)

@@ -74,7 +74,7 @@ class Match:
         if not self.over:
             raise BarahaError("a hand can be saved once it is over")
         return Replay(
-            format=FORMAT_VERSION,
+            version=FORMAT_VERSION,
             game=self.setup.game.id,
             options=stored_options(self.setup),
             names=list(names),

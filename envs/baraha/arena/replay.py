@@ -8,9 +8,10 @@ from typing import Annotated, Any, NamedTuple, TypeVar
 import numpy as np
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from baraha.engine.checks import is_printable, names_an_object
+from baraha.engine.checks import is_printable
 from baraha.engine.game import Event
 from baraha.engine.hand import Hand
+from baraha.engine.importing import names_an_object
 from baraha.engine.setup import Setup
 from baraha.engine.table import MAX_SEATS
 from baraha.errors import BarahaError, quoted
@@ -44,7 +45,7 @@ class Measured(BaseModel):
 class Replay(BaseModel):
     model_config = ConfigDict(strict=True, frozen=True)
 
-    format: int
+    version: int
     game: str = Field(max_length=100)
     options: dict[str, Any]
     names: BySeat[Name]

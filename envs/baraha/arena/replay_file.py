@@ -43,10 +43,10 @@ def parse_replay(content: bytes) -> Replay:
         raise BarahaError(f"it is cut off, or is not JSON ({error})") from None
     fields = plain_keys(fields) if isinstance(fields, dict) else {}
     fields |= {name: plain_keys(value) for name, value in fields.items() if isinstance(value, dict)}
-    if (version := fields.get("format")) is None:
+    if (version := fields.get("version")) is None:
         raise BarahaError("it has no format version, so it is not a hand saved by Baraha")
     if type(version) is not int or version < 1:
-        raise BarahaError(f"its format must be a number such as {FORMAT_VERSION}, not {quoted(version)}")
+        raise BarahaError(f"its version must be a number such as {FORMAT_VERSION}, not {quoted(version)}")
     if version > FORMAT_VERSION:
         raise BarahaError(f"its format is version {version}, and this Baraha reads up to {FORMAT_VERSION}; upgrade")
     try:

@@ -1,5 +1,6 @@
 """What every bot offers. A bot sees only observations, so it cannot cheat."""
 
+import contextlib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any
@@ -44,7 +45,7 @@ class Bot(ABC):
         return self._read_batch(np.asarray(values)[None], np.asarray(mask)[None])
 
     def _read_batch(self, observations: Any, masks: Any) -> tuple[np.ndarray, np.ndarray]:
-        observations, masks = np.ascontiguousarray(observations, np.int8), np.ascontiguousarray(masks, np.int8)
+        observations, masks = _as_int8("observations", observations), _as_int8("masks", masks)
         size, actions = self.game.observation.size, self.game.num_actions
         if observations.shape[1:] != (size,) or masks.shape != (len(observations), actions):
             raise BarahaError(
@@ -57,6 +58,18 @@ class Bot(ABC):
 
     def __repr__(self) -> str:
         return f"<{self.game.id} bot {self.name!r}>"
+
+
+def _as_int8(name: str, given: Any) -> np.ndarray:
+    """Other types are read if nothing is lost. Scaled values would be cut down to zeros, and play nonsense."""
+    with contextlib.suppress(TypeError, ValueError, OverflowError):
+        given = np.asarray(given)
+        if given.dtype == np.int8:
+            return np.ascontiguousarray(given)
+        with np.errstate(invalid="ignore"):
+            if ((values := np.ascontiguousarray(given, np.int8)) == given).all():
+                return values
+    raise BarahaError(f"a bot's {name} must be whole numbers that fit int8, as the environment gives them, unscaled")
 
 
 class PolicyBot(Bot):

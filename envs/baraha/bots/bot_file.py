@@ -135,7 +135,8 @@ class FileBot(PolicyBot):
             row = file.per_thread.row = _BoundRow(file.session, self.game)
         try:
             values, mask = observation["observation"], observation["action_mask"]
-            if values.shape == row.observation.shape and mask.shape == row.mask.shape:
+            fits = values.shape == row.observation.shape and mask.shape == row.mask.shape
+            if fits and values.dtype is mask.dtype is row.mask.dtype:
                 row.observation[...], row.mask[...] = values, mask
                 file.session.run_with_iobinding(row.binding)
                 action = choose_if_sound(row.probabilities, row.mask, self._deterministic, self._stream)

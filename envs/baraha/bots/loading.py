@@ -11,8 +11,9 @@ from baraha.bots.bot_file import FileBot, open_bot_file
 from baraha.bots.search import DEFAULT_BUDGET, SearchBot
 from baraha.bots.user_bot import UserBot, UserBotWithMemory
 from baraha.bots.yardstick import YardstickBot, yardsticks_of
-from baraha.engine.checks import import_object, names_an_object, seed_or_random, true_or_false
+from baraha.engine.checks import seed_or_random, true_or_false
 from baraha.engine.game import Game
+from baraha.engine.importing import import_object, names_an_object
 from baraha.engine.setup import Setup
 from baraha.errors import BarahaError, WrongTypeError, quoted
 from baraha.user_files import user_path

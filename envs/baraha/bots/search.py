@@ -35,12 +35,11 @@ class SearchBot(Bot):
         super().__init__(name, setup.game)
         self.budget = whole_number("the budget of search", budget, 1, MAX_BUDGET)
         self._setup = setup
-        self._yardstick = YardstickBot(first_yardstick(setup.game), setup.game, seed, deterministic=False)
         self.seed(seed)
 
     def seed(self, seed: int) -> None:
         self._seed = derive_seed(seed, "search")
-        self._yardstick.seed(seed)
+        self._yardstick = YardstickBot(first_yardstick(self.game), self.game, seed, deterministic=False)
 
     def _choose(self, observations: Array, masks: Array) -> Array:
         actions = masks.argmax(axis=1)

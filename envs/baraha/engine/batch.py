@@ -1,6 +1,5 @@
 """Many tables stepped together: the engine behind `baraha.batch`."""
 
-import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -8,15 +7,15 @@ import numpy as np
 
 from baraha.engine.batch_kernel import CHECK, CHECK_RANGE, MOVE, MOVE_OR_FORFEIT, SAMPLE, SHOW, batch_kernel
 from baraha.engine.chance import STRIDE, derive_seed, table_keys
-from baraha.engine.checks import one_of, seed_or_random, true_or_false, whole_number
+from baraha.engine.checks import integer_array, seed_or_random, true_or_false, whole_number
 from baraha.engine.describing import Describing
+from baraha.engine.illegal import OnIllegal
 from baraha.engine.kernels import kernels_for, states_of
 from baraha.engine.setup import MAX_TABLES, Setup, agent_name
 from baraha.engine.table import ANY_DEALER
 from baraha.engine.threads import Crew
-from baraha.errors import BarahaError, WrongTypeError
+from baraha.errors import BarahaError
 
-ON_ILLEGAL = ("forfeit", "raise")
 # A smaller part is done sooner than it is handed to another thread.
 _FEWEST_TABLES_A_THREAD = 64
 
@@ -49,7 +48,7 @@ class Batch(Describing):
         self.observation_size = setup.game.observation.size
         threads = whole_number("threads", threads, 1, 256)
         self._copy = true_or_false("copy", copy)
-        self._forgiving = one_of("on_illegal", on_illegal, ON_ILLEGAL) == "forfeit"
+        self._on_illegal = OnIllegal(on_illegal)
         self._final_observation = true_or_false("final_observation", final_observation)
         self._setup = setup
         self._kernels = kernels_for(setup.game)
@@ -61,7 +60,6 @@ class Batch(Describing):
         self._no_step = self._new_step(0)
         self._reused_step = None if self._copy else self._new_step(self.num_tables)
         self._dealt = False
-        self._warned = False
         self._seed(seed_or_random(seed))
 
     def reset(self, *, seed: int | None = None, decks: Any = None, dealers: Any = None) -> Step:
@@ -83,7 +81,8 @@ class Batch(Describing):
 
     def step(self, actions: Any) -> Step:
         """Play `actions` [T, K] at every table. If any is refused, no table moves."""
-        given = self._read_actions(actions)
+        self._require_deal()
+        given = integer_array(actions, self._shape, "tables, seats to move")
         # Numba would compile the kernel anew for a read-only or unaligned array.
         actions = given if given.dtype == np.int64 and given.flags.carray else np.array(given, np.int64, order="C")
         if from_end := self._run(CHECK, actions, self._no_step):
@@ -147,23 +146,11 @@ class Batch(Describing):
                 raise type(error)(f"{name}[{table}]: {error}") from None
         return np.array(values)
 
-    def _read_actions(self, given: Any) -> np.ndarray:
-        self._require_deal()
-        given = np.asarray(given)
-        if given.dtype.kind not in "iu":
-            raise WrongTypeError(f"actions must have an integer dtype, not {given.dtype}")
-        if given.shape != self._shape:
-            raise BarahaError(f"actions must have shape {self._shape} (tables, seats to move), not {given.shape}")
-        return given
-
     def _refuse_or_warn(self, given: np.ndarray, actions: np.ndarray, fault_from_end: int) -> None:
-        refused = self._run(CHECK_RANGE, actions, self._no_step) if self._forgiving else fault_from_end
-        if refused:
-            raise self._fault_in_words(given, given.size - refused)
-        if not self._warned:
-            fault = self._fault_in_words(given, given.size - fault_from_end)
-            warnings.warn(f"{fault}. Such hands are forfeited.", stacklevel=3)
-            self._warned = True
+        if self._on_illegal.forfeits and (out_of_range := self._run(CHECK_RANGE, actions, self._no_step)):
+            raise self._fault_in_words(given, given.size - out_of_range)
+        if self._on_illegal.has_to_tell:
+            self._on_illegal.refuse_or_warn(self._fault_in_words(given, given.size - fault_from_end), stacklevel=3)
 
     def _fault_in_words(self, actions: np.ndarray, index: int) -> BarahaError:
         row, place = divmod(index, self._shape[1])

@@ -1,13 +1,10 @@
 """Checks on plain values that users pass, with messages that name the cause."""
 
-import importlib
 import math
 import operator
 import re
 import secrets
-import sys
 from collections.abc import Collection, Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -73,23 +70,14 @@ def plain_keys(table: Mapping[str, Any]) -> dict[str, Any]:
     return plain
 
 
-def plain_name(spec: str) -> str:
-    """The name of a game or an algorithm in one spelling. Letter case matters only in `module:attribute`."""
-    return spec.strip() if names_an_object(spec.strip()) else spec.strip().lower()
-
-
-def names_an_object(spec: str) -> bool:
-    """Whether `spec` reads as `module:attribute`."""
-    module, _, attribute = spec.partition(":")
-    return all(part.isidentifier() for part in [*module.split("."), *attribute.split(".")])
-
-
-def import_object(spec: str) -> Any:
-    """Import `module:attribute`, looking in the current folder too, as `python -m` does."""
-    module, _, attribute = spec.partition(":")
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
+def integer_array(actions: Any, shape: tuple[int, ...], axes: str) -> np.ndarray:
+    """A batch of actions. `axes` says what its shape means."""
     try:
-        return operator.attrgetter(attribute)(importlib.import_module(module))
-    except Exception as error:
-        raise BarahaError(f"cannot import {spec!r}: {type(error).__name__}: {error}") from error
+        actions = np.asarray(actions)
+    except ValueError:
+        raise BarahaError(f"actions must have shape {shape} ({axes}), and these are ragged") from None
+    if actions.dtype.kind not in "iu":
+        raise WrongTypeError(f"actions must have an integer dtype, not {actions.dtype}")
+    if actions.shape != shape:
+        raise BarahaError(f"actions must have shape {shape} ({axes}), not {actions.shape}")
+    return actions

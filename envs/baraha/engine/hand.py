@@ -30,6 +30,14 @@ class Hand:
         self._as_dealt = b""
         self._next_seed: int | None = None  # set in a redealt hand, so that it gives no later deal away
 
+    @classmethod
+    def from_record(cls, setup: Setup, record: Table) -> "Hand":
+        """A copy of a table as it stands, whose history starts here."""
+        hand = cls(setup)
+        hand.records[0] = record
+        hand._begin()
+        return hand
+
     @property
     def table(self) -> Table:
         """The record itself, with its fields as attributes."""

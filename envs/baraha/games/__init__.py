@@ -2,8 +2,8 @@
 
 import importlib
 
-from baraha.engine.checks import import_object, names_an_object
 from baraha.engine.game import Game
+from baraha.engine.importing import import_object, names_an_object
 from baraha.errors import BarahaError, WrongTypeError
 
 _FOLDERS = {"1234-v0": "thai_1234", "123pass-v0": "pass_123"}

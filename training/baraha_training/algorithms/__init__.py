@@ -2,7 +2,7 @@
 
 import pkgutil
 
-from baraha.engine.checks import import_object, names_an_object
+from baraha.engine.importing import import_object, names_an_object
 from baraha.errors import BarahaError
 from baraha_training.algorithms.algorithm import Algorithm
 

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import ray
 from ray.exceptions import RayError
 
-from baraha.engine.checks import names_an_object
+from baraha.engine.importing import names_an_object
 from baraha.errors import BarahaError
 from baraha_training.benchmark.job import Failed, Job, Trained, run_job
 

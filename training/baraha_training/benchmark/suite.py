@@ -12,7 +12,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, Posi
 from baraha.arena.duplicate import MAX_HANDS
 from baraha.bots.loading import bot_names, make_bot, plain_spec
 from baraha.bots.yardstick import yardsticks_of
-from baraha.engine.checks import is_printable, plain_keys, plain_name
+from baraha.engine.checks import is_printable, plain_keys
+from baraha.engine.importing import plain_name
 from baraha.engine.setup import Setup
 from baraha.errors import BarahaError
 from baraha.games import find_game
