@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import signal
 from multiprocessing.connection import Connection
 
 _CONTEXT = multiprocessing.get_context("forkserver")
@@ -31,6 +32,7 @@ def _run(arguments: list[str], errors: Connection) -> None:
     from baraha_training import training
 
     os.setsid()
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     os.dup2(errors.fileno(), 2)
     training.SECONDS_BETWEEN_SAVES = -1

@@ -78,7 +78,8 @@ def kill_benchmark(work: Work, kills: int, chance: Random) -> Iterator[str]:
     landed: Counter[str] = Counter()
     for stop, files in zip(stops, moments, strict=True):
         kept = _finished(out, "*")
-        _stop_benchmark(work.benchmark(out), out, stop, files, chance.uniform(0, 0.02 if files > runs else 0.3))
+        command = work.benchmark(out) if files else work.benchmark(out, workers=2, forked=False)
+        _stop_benchmark(command, out, stop, files, chance.uniform(0, 0.02 if files > runs else 0.3))
         require(kept.items() <= _finished(out, "*").items(), "a finished run or score was lost, or made again")
         stage = "in training" if len(_finished(out, "runs")) < runs else "after training"
         landed[f"{'killed' if stop == KILLED else 'stopped by Ctrl-C'} {stage}"] += 1

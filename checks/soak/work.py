@@ -37,7 +37,7 @@ RUNS = (
 )
 _SUITE = """
 seeds = 4
-steps = 8_000
+steps = 3_000
 hands = 400
 cross_play_hands = 400
 curve_points = 1
@@ -71,8 +71,8 @@ class Work:
         self._started.append(Command(line, forked=save_every_update))
         return self._started[-1]
 
-    def benchmark(self, out: Path) -> Command:
-        self._started.append(Command(["benchmark", self._suite, "--out", out, "--workers", 2]))
+    def benchmark(self, out: Path, workers: int = 1, forked: bool = True) -> Command:
+        self._started.append(Command(["benchmark", self._suite, "--out", out, "--workers", workers], forked))
         return self._started[-1]
 
     def unbroken_run(self, run: Run) -> Path:

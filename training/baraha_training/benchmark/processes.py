@@ -7,6 +7,7 @@ import threading
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from multiprocessing import resource_tracker
 from multiprocessing.connection import wait
 
 from baraha_training.benchmark.job import Failed, Job, Trained
@@ -20,8 +21,7 @@ class _Worker:
         context = multiprocessing.get_context("spawn")
         self.pipe, theirs = context.Pipe()
         self.process = context.Process(target=serve, args=(theirs,))
-        with _ignoring_ctrl_c():
-            self.process.start()
+        self.process.start()
         theirs.close()
 
     def outcome(self) -> Trained | Failed:
@@ -50,7 +50,8 @@ def run_locally(jobs: Sequence[Job], count: int) -> Generator[tuple[Job, Trained
             while waiting and len(busy) < count:
                 idle = [worker for worker in workers if worker not in busy and worker.process.is_alive()]
                 if not idle:
-                    workers.append(_Worker())
+                    with _holding_ctrl_c():
+                        workers.append(_Worker())
                 worker = (idle or workers)[-1]
                 busy[worker] = waiting.popleft()
                 with suppress(OSError):  # If it has just died, its outcome will say so.
@@ -64,13 +65,19 @@ def run_locally(jobs: Sequence[Job], count: int) -> Generator[tuple[Job, Trained
 
 
 @contextmanager
-def _ignoring_ctrl_c() -> Iterator[None]:
-    """A process started meanwhile ignores it too, even while Python starts up. Windows does not hand that down."""
-    if threading.current_thread() is not threading.main_thread():
+def _holding_ctrl_c() -> Iterator[None]:
+    """Put it off until afterwards. A process started meanwhile never gets it, even while its Python starts up."""
+    if sys.platform == "win32" or threading.current_thread() is not threading.main_thread():
         yield
         return
-    before = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    resource_tracker.ensure_running()  # Its first start would undo the block.
+    pressed = []
+    handler = signal.signal(signal.SIGINT, lambda *_: pressed.append(True))  # Another thread may receive it.
+    blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
         yield
     finally:
-        signal.signal(signal.SIGINT, before)
+        signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+        signal.signal(signal.SIGINT, handler)
+    if pressed:
+        signal.raise_signal(signal.SIGINT)
