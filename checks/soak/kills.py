@@ -17,9 +17,9 @@ _CTRL_CS = 3
 
 
 def kill_training(work: Work, kills: int, chance: Random) -> Iterator[str]:
-    landed: Counter[str] = Counter()
     for index, run in enumerate(RUNS[:kills]):
         out, last = work.folder / f"killed {run}", updates_saved(work.unbroken_run(run))
+        landed: Counter[str] = Counter()
         count = len(range(index, kills, len(RUNS)))
         # A run's last kill comes as it writes its bot and its curve.
         for update in [*sorted(chance.randrange(last) for _ in range(count - 1)), last]:
@@ -28,8 +28,8 @@ def kill_training(work: Work, kills: int, chance: Random) -> Iterator[str]:
             landed[moment] += 1
         work.train(run, out, save_every_update=False).end(0)
         work.require_run_as_unbroken(run, out)
-        yield f"{run}, killed {count} times in {last} updates, ended with the weights of the unbroken run"
-    yield f"{landed.total()} kills: " + ", ".join(f"{count} {moment}" for moment, count in landed.most_common())
+        moments = ", ".join(f"{times} {moment}" for moment, times in landed.most_common())
+        yield f"{run}, killed {count} times ({moments}), ended with the weights of the unbroken run"
 
 
 def _kill_run(work: Work, run: Run, out: Path, update: int, chance: Random) -> str | None:
