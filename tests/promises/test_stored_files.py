@@ -1,0 +1,162 @@
+"""Files that a release wrote still open, and mean what they meant.
+
+stored/ has a folder for each version of each format. Never rewrite one: a new version gets a new folder beside it.
+"""
+
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import baraha
+from baraha.arena import replay, scoring
+from baraha.arena.replay_file import read_replay
+from baraha.bots import bot_file
+from baraha_training import exploit, recipe, run_folder
+from baraha_training.benchmark import results, store, suite
+from runs import run_command
+
+STORED = Path(__file__).with_name("stored")
+RUNS = sorted(path.parent for path in STORED.glob("run-*/*/run.json"))
+
+
+def read_json(path):
+    return json.loads(path.read_text(encoding="utf-8"))
+
+
+def read_csv(path):
+    def value(cell):
+        try:
+            return float(cell)
+        except ValueError:
+            return cell
+
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return [{heading: value(cell) for heading, cell in row.items()} for row in csv.DictReader(file)]
+
+
+def leaves(value, path=""):
+    if not isinstance(value, dict | list):
+        return {path: value}
+    parts = value.items() if isinstance(value, dict) else enumerate(value)
+    return {place: leaf for key, part in parts for place, leaf in leaves(part, f"{path}/{key}").items()}
+
+
+def assert_holds(new, old):
+    """Every value is where it was. New keys may have come beside them."""
+    new, old = leaves(new), leaves(old)
+    assert old
+    for place, leaf in old.items():
+        expected = pytest.approx(leaf, rel=1e-4, abs=1e-6) if isinstance(leaf, float) else leaf
+        assert new.get(place, "missing") == expected, place
+
+
+def probabilities(path, game):
+    """For the positions that the *.probabilities.json files were made from."""
+    tables = baraha.batch(game, 8, 4, seed=0)
+    step = tables.reset()
+    for _ in range(4):
+        step = tables.step(step.action_mask.argmax(axis=2))
+    return baraha.load_bot(path, game).probabilities(step.observation[:, 0], step.action_mask[:, 0])
+
+
+@pytest.mark.parametrize(
+    ("name", "version"),
+    [
+        ("bot-file", bot_file.FORMAT_VERSION),
+        ("run", run_folder.FORMAT_VERSION),
+        ("recipe", recipe.FORMAT_VERSION),
+        ("suite", suite.FORMAT_VERSION),
+        ("replay", replay.FORMAT_VERSION),
+        ("arena", scoring.RESULTS_VERSION),
+        ("exploit", exploit.RESULTS_VERSION),
+        ("benchmark", max(store.FORMAT_VERSION, results.RESULTS_VERSION)),
+    ],
+)
+def test_every_version_of_a_format_has_an_example(name, version):
+    assert {path.name for path in STORED.glob(f"{name}-*")} == {f"{name}-{each + 1}" for each in range(version)}
+
+
+def test_a_bot_file_plays_as_it_did(game):
+    path = STORED / "bot-file-1" / f"{game}.onnx"
+    np.testing.assert_allclose(probabilities(path, game), read_json(path.with_suffix(".probabilities.json")), atol=1e-4)
+    bot = baraha.load_bot(path, game)
+    assert (bot.info.game, bot.info.made["algo"]) == (f"{game}-v0", "ppo")
+    assert bot.info.players == {"1234": [2, 3, 4, 5], "123pass": [3, 4]}[game]
+    assert bot.info.options.get("max_passes") == {"1234": None, "123pass": 12}[game]
+
+
+@pytest.mark.parametrize("run", RUNS, ids=lambda run: f"{run.parent.name}/{run.name}")
+def test_a_run_exports_its_own_bot_and_resumes(run, tmp_path):
+    before = read_json(run / "run.json")
+    game, learned = before["recipe"]["game"], before["progress"]["decisions"]
+    its_own = read_json(run.with_suffix(".probabilities.json"))
+    assert run_command("export --out", tmp_path / "bot.onnx", run) == 0
+    np.testing.assert_allclose(probabilities(tmp_path / "bot.onnx", game), its_own, atol=1e-3)
+
+    copy = shutil.copytree(run, tmp_path / "run")
+    assert run_command(f"train {game} --resume --steps {learned + 1} --out", copy) == 0
+    after = read_json(copy / "run.json")
+    assert after["progress"]["updates"] == before["progress"]["updates"] + 1
+    assert_holds(after["recipe"], before["recipe"] | {"steps": learned + 1})
+    assert after["progress"]["curve"][: len(before["progress"]["curve"])] == before["progress"]["curve"]
+    # With one decision of the budget left, the learning rate is nearly 0, so the weights must be those it had.
+    np.testing.assert_allclose(probabilities(copy / "bot.onnx", game), its_own, atol=0.02)
+
+
+def test_a_recipe_asks_for_what_it_did():
+    read = recipe.read_recipe(STORED / "recipe-1" / "recipe.toml", {}, {}).model_dump(mode="json")
+    ran = read_json(STORED / "run-1" / "ppo-flat" / "run.json")["recipe"]
+    assert (read["players"], read["settings"]["opponents"]) == ([3, 4], {"self": 2, "past": 1, "greedy": 1})
+    assert_holds(read, ran | {"settings": {name: ran["settings"][name] for name in read["settings"]}})
+
+
+def test_a_replay_tells_the_same_hand(game, capsys):
+    path = STORED / "replay-1" / f"{game}.json"
+    saved = read_replay(path)
+    hand = saved.dealt()
+    list(saved.play(hand))
+    events = [f"{event.kind} {event.seat} {list(event.cards)} {event.number}" for event in hand.events()]
+    assert events == path.with_suffix(".events.txt").read_text(encoding="utf-8").splitlines()
+    assert run_command("replay --all", path) == 0
+    assert f"Move {len(saved.moves)} of {len(saved.moves)}" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"), [("table", "1234 greedy random"), ("cross-play", "123pass greedy watcher --cross-play")]
+)
+def test_an_arena_gives_the_same_figures_under_the_same_names(name, arguments, tmp_path):
+    assert run_command(f"arena {arguments} --players 3 --hands 120 --seed 1 --out", tmp_path) == 0
+    assert_holds(read_json(tmp_path / "arena.json"), read_json(STORED / "arena-1" / name / "arena.json"))
+    assert_holds(read_csv(tmp_path / "arena.csv"), read_csv(STORED / "arena-1" / name / "arena.csv"))
+
+
+def test_exploit_reports_under_the_same_names(capsys):
+    small = "--steps 200 --hands 100 --threads 1 --set width=8 --set batch=256"
+    assert run_command(f"exploit 1234 greedy --players 2 {small} --json") == 0
+    new, old = json.loads(capsys.readouterr().out), read_json(STORED / "exploit-1" / "exploit.json")
+    # What is learned depends on the machine, so only the kinds of the figures are compared.
+    assert {(at, type(leaf)) for at, leaf in leaves(old).items()} <= {(at, type(x)) for at, x in leaves(new).items()}
+    assert_holds(new, {key: old[key] for key in ("game", "players", "bot", "seed", "budget", "hands")})
+
+
+def test_a_benchmark_goes_on_from_its_suite_without_training_again(tmp_path, capsys):
+    old = STORED / "benchmark-1"
+    new = shutil.copytree(old, tmp_path / "benchmark", ignore=shutil.ignore_patterns("results.json", "*.csv"))
+    assert run_command("benchmark --workers 1", STORED / "suite-1" / "suite.toml", "--out", new) == 0
+    assert "Keeping 2 finished runs of 2" in capsys.readouterr().err
+    assert sorted(path.name for path in new.glob("runs/*")) == sorted(path.name for path in old.glob("runs/*"))
+    assert_holds(read_json(new / "results.json"), read_json(old / "results.json"))
+    for name in ("summary.csv", "matches.csv", "curves.csv"):
+        assert_holds(read_csv(new / name), read_csv(old / name))
+
+
+def test_the_comparison_notices_a_changed_or_lost_value():
+    old = {"bots": [{"name": "greedy", "reward": 0.25}]}
+    assert_holds({"more": 1, **old}, old)
+    for bot in ({"name": "greedy", "reward": 0.26}, {"name": "greedy", "mean_reward": 0.25}):
+        with pytest.raises(AssertionError):
+            assert_holds({"bots": [bot]}, old)
