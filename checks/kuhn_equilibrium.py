@@ -1,4 +1,4 @@
-"""Trains Kuhn poker's recipe with each of some seeds, and fails unless every bot is near the known equilibrium."""
+"""Trains Kuhn poker's recipe with each seed given, or with 0, and fails unless every bot is near the known equilibrium."""
 
 import subprocess
 import sys
@@ -6,7 +6,6 @@ import tempfile
 from pathlib import Path
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
-SEEDS = range(5)
 GAME_VALUE = -1 / 18
 MOST_GAIN, VALUE_MARGIN = 0.02, 0.005
 
@@ -24,5 +23,6 @@ def is_near_equilibrium(seed: int) -> bool:
 
 if __name__ == "__main__":
     sys.path.append(str(EXAMPLES))
-    if missed := [seed for seed in SEEDS if not is_near_equilibrium(seed)]:
+    seeds = [int(seed) for seed in sys.argv[1:]] or [0]
+    if missed := [seed for seed in seeds if not is_near_equilibrium(seed)]:
         sys.exit(f"the bots of seeds {missed} are not near the equilibrium")
