@@ -1,4 +1,4 @@
-"""Trains Kuhn poker's recipe with each seed given, or with 0, and fails unless every bot is near the known equilibrium."""
+"""Trains Kuhn poker's recipe with each seed given, or 0, and fails unless every bot is near the equilibrium."""
 
 import subprocess
 import sys
