@@ -1,6 +1,8 @@
 """The `baraha` command. Each command imports the library only when it runs, so that `--help` answers at once."""
 
+import atexit
 import errno
+import gc
 import io
 import os
 import sys
@@ -38,7 +40,9 @@ for command in (train, export, arena, exploit, benchmark, play, serve, replay, b
 
 def main(args: list[str] | None = None) -> NoReturn:
     """Run a command. A mistake gets one line and exit status 2."""
-    args = sys.argv[1:] if args is None else args
+    if args is None:
+        args = sys.argv[1:]
+        atexit.register(gc.freeze)  # The last collection over Numba's objects would take a third of a second.
     if isinstance(sys.stdout, io.TextIOWrapper):  # On Windows a pipe has a code page, which lacks most letters.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

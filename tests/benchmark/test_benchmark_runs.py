@@ -193,10 +193,11 @@ def test_a_budget_of_cpu_seconds_is_spent(home):
 
 
 def test_a_folder_of_other_things_is_left_alone(home, tmp_path):
+    (tmp_path / "runs/first").mkdir(parents=True)
     (tmp_path / "report.html").write_text("mine")
     with pytest.raises(BarahaError, match="holds other files"):
         benchmark(home / "suite.toml", tmp_path)
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+    assert [path.read_text() for path in tmp_path.rglob("*") if path.is_file()] == ["mine"]
 
 
 def test_a_wrong_ray_address_is_refused_at_once():

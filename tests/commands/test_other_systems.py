@@ -19,7 +19,7 @@ from baraha_app.terminal import keyboard
 from baraha_app.terminal.screen import Screen
 from baraha_app.web import server
 from baraha_checkpoints import shipped_bots
-from baraha_training import files, training
+from baraha_training import files, signals
 from baraha_training.benchmark import processes
 from runs import run_command
 
@@ -117,7 +117,7 @@ def test_a_save_on_windows_waits_a_while_for_a_reader_to_let_go(refusals, tmp_pa
 def test_ctrl_break_stops_a_run_as_ctrl_c_does(monkeypatch):
     if not hasattr(signal, "SIGBREAK"):
         monkeypatch.setattr(signal, "SIGBREAK", signal.SIGWINCH, raising=False)
-    with training._stop_signals() as received:
+    with signals.stop_signals() as received:
         signal.raise_signal(signal.SIGBREAK)
     assert received == [signal.SIGBREAK]
 

@@ -11,9 +11,10 @@ import torch
 import baraha
 from baraha.errors import BarahaError
 from baraha_training.export import load_weights
+from baraha_training.export_run import export_checkpoint
 from baraha_training.learning import Learning
 from baraha_training.network_bot import evaluate
-from baraha_training.training import export_checkpoint, train
+from baraha_training.training import train
 from runs import decisions, tiny_recipe
 
 

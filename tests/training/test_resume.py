@@ -11,6 +11,7 @@ import torch
 
 import baraha
 from baraha.errors import BarahaError
+from baraha_app.commands.train import _summary
 from baraha_training import run_folder, training
 from baraha_training.recipe import Recipe
 from baraha_training.training import Observer, train
@@ -63,7 +64,7 @@ def test_a_signal_saves_and_the_run_resumes_exactly(game, players, steps, number
     whole = train(recipe, tmp_path / "whole")
     stopped = train(recipe, tmp_path / "parts", observer=interrupt_after(2, number))
     assert (stopped.signal, stopped.progress.updates) == (number, 2)
-    assert "--resume" in stopped.summary()
+    assert "--resume" in _summary(stopped)
     assert signal.getsignal(number) == handler
     assert baraha.load_bot(tmp_path / "parts/bot.onnx", game, 3).info.made["decisions"] == stopped.progress.decisions
     assert len(run_folder.load_checkpoint(tmp_path / "parts").state["opponents"]["pool"]) == 2

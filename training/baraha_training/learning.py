@@ -12,10 +12,12 @@ from baraha_training.algorithms.algorithm import Task
 from baraha_training.curve import score_policy
 from baraha_training.devices import choose_device, usable_cores
 from baraha_training.export import describe_bot, write_bot_file
+from baraha_training.progress import Progress
 from baraha_training.recipe import Recipe
-from baraha_training.run_folder import Checkpoint, Progress, versions
+from baraha_training.run_folder import Checkpoint
 from baraha_training.settings_file import checked
 from baraha_training.stopwatch import Stopwatch
+from baraha_training.versions import versions
 
 
 class Learning:

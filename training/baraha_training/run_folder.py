@@ -2,11 +2,9 @@
 
 import io
 import json
-import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
-from importlib.metadata import version
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,27 +13,13 @@ import torch
 
 from baraha.errors import BarahaError
 from baraha_training.files import partial_path, write_atomically
+from baraha_training.progress import Progress
 from baraha_training.recipe import Recipe
 from baraha_training.settings_file import checked
+from baraha_training.versions import versions
 
 FORMAT_VERSION = 1
 CHECKPOINT, RECORD, BOT, CURVE, LOGS = "checkpoint.pt", "run.json", "bot.onnx", "curve.png", "tensorboard"
-
-
-@dataclass
-class Progress:
-    """How far a run has come. The times count learning alone, not compiling, scoring or saving."""
-
-    updates: int = 0
-    decisions: int = 0
-    seconds: float = 0.0
-    cpu_seconds: float = 0.0
-    curve: list[dict[str, float]] = field(default_factory=list)
-
-    def share_of(self, budget: tuple[str, float]) -> float:
-        kind, amount = budget
-        spent = {"minutes": self.seconds / 60, "steps": self.decisions, "cpu_seconds": self.cpu_seconds}
-        return min(1.0, spent[kind] / amount)
 
 
 @dataclass
@@ -43,11 +27,6 @@ class Checkpoint:
     recipe: Recipe
     progress: Progress
     state: dict[str, Any]  # the algorithm's
-
-
-def versions() -> dict[str, str]:
-    packages = ("baraha", "torch", "numpy", "numba")
-    return {"python": platform.python_version(), **{package: version(package) for package in packages}}
 
 
 @contextmanager

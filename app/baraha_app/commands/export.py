@@ -46,7 +46,7 @@ def export(
     elif game or players or option:
         raise BarahaError("--game, --players and --option describe a MaskablePPO zip; a checkpoint records its own")
     else:
-        from baraha_training.training import export_checkpoint
+        from baraha_training.export_run import export_checkpoint
 
         export_checkpoint(source, out)
     print(out)

@@ -1,11 +1,14 @@
 """`baraha train`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from baraha_app.commands.arguments import Device, GameName, GameOptions, Threads, read_assignments, read_path
+
+if TYPE_CHECKING:
+    from baraha_training.training import Outcome
 
 
 def train(
@@ -53,6 +56,23 @@ def train(
 
     with training_progress() as observer:
         outcome = run_training(asked, out, resume=resume, device=device, observer=observer)
-    print(outcome.summary())
+    print(_summary(outcome))
     if outcome.signal:
         raise typer.Exit(128 + outcome.signal)
+
+
+def _summary(outcome: "Outcome") -> str:
+    from baraha.bots.yardstick import first_yardstick
+    from baraha.games import find_game
+    from baraha_training.run_folder import BOT
+
+    game, progress = find_game(outcome.recipe.game), outcome.progress
+    rate = progress.decisions / max(progress.seconds, 1e-9)
+    lines = [f"Learned from {progress.decisions:,} decisions in {progress.seconds:.0f} s ({rate:,.0f} a second)."]
+    if progress.curve:
+        last = progress.curve[-1]
+        share = f"{last['share']:.1%} +/- {last['share_margin']:.1%}"
+        lines.append(f"{game.share.heading} against {first_yardstick(game)}: {share}")
+    if outcome.signal:
+        lines.append("Stopped early and saved; add --resume to go on.")
+    return "\n".join([*lines, f"Bot: {outcome.folder / BOT}"])

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from baraha_training.learning import Learning
 from baraha_training.recipe import Recipe
-from baraha_training.run_folder import versions
+from baraha_training.versions import versions
 
 
 @dataclass(frozen=True)

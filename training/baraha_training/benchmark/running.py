@@ -31,7 +31,7 @@ def run_benchmark(
     """Returns what it writes to `results.json`. A run that fails is listed there, and the others go on."""
     workers = usable_cores() if workers is None else whole_number("workers", workers, 1, 1024)
     store, jobs = Store(folder), suite.jobs()
-    if folder.is_dir() and not (folder / "runs").is_dir() and any(folder.glob("[!.]*")):
+    if store.holds_only_other_files():
         raise BarahaError(f"{folder} holds other files and no benchmark; choose a new or empty folder")
     with claim(folder):
         # Two entries that differ only in name share their runs.

@@ -1,6 +1,7 @@
 """A benchmark on disk. Each run and each score is saved as it ends, under a name that follows what decided it."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +12,19 @@ from baraha_training.run_folder import BOT, RECORD
 
 FORMAT_VERSION = 1
 _FAILURE = "failure.txt"
+_DIGEST = re.compile(r"(-seed\d+-[0-9a-f]{10}|^[0-9a-f]{16,})$")
 
 
 class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+
+    def holds_only_other_files(self) -> bool:
+        """A project's own folder often has a `runs` too, so the benchmark's is told by the names in it."""
+        runs = list(self.folder.glob("runs/*"))
+        others = [path for path in self.folder.glob("[!.]*") if path.name != "runs"]
+        ours = any(_DIGEST.search(path.stem) for path in [*runs, *self.folder.glob("scores/*")])
+        return bool(runs or others) and not ours
 
     def run_folder(self, job: Job) -> Path:
         return self.folder / "runs" / job.key

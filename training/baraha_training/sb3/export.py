@@ -20,8 +20,8 @@ from baraha.games import find_game, game_ids
 from baraha.user_files import user_path
 from baraha_training.export import describe_bot, write_bot_file
 from baraha_training.recipe import Recipe
-from baraha_training.run_folder import versions
 from baraha_training.settings_file import checked
+from baraha_training.versions import versions
 
 # What only further training needs. Schedules are pickled code, which another version of Python may not read.
 _NOT_LOADED = {"learning_rate": 0.0, "lr_schedule": None, "clip_range": 0.2, "clip_range_vf": None, "n_steps": 2}
