@@ -78,6 +78,8 @@ def kill_benchmark(work: Work, kills: int, chance: Random) -> Iterator[str]:
     landed: Counter[str] = Counter()
     for stop, files in zip(stops, moments, strict=True):
         kept = _finished(out, "*")
+        if not kept:
+            (out / ".lock").unlink(missing_ok=True)  # Its return shows that the folder is taken again.
         command = work.benchmark(out) if files else work.benchmark(out, workers=2, forked=False)
         _stop_benchmark(command, out, stop, files, chance.uniform(0, 0.02 if files > runs else 0.3))
         require(kept.items() <= _finished(out, "*").items(), "a finished run or score was lost, or made again")
@@ -89,10 +91,9 @@ def kill_benchmark(work: Work, kills: int, chance: Random) -> Iterator[str]:
 
 
 def _stop_benchmark(command: Command, out: Path, stop: int, files: int, delay: float) -> None:
-    began = time.time()
     # It says what it keeps just before it starts its workers, and with nothing to keep it only takes the folder.
     keeps = bool(_finished(out, "runs"))
-    command.wait_for(lambda: command.said if keeps else _written_since(out / ".lock", began))
+    command.wait_for(lambda: command.said if keeps else (out / ".lock").exists())
     command.wait_for(lambda: len(_finished(out, "*")) >= files)
     time.sleep(delay)
     if stop == KILLED:
