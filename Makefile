@@ -3,7 +3,7 @@ VENV ?= .venv
 SCRIPTS := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 BIN := $(VENV)/$(SCRIPTS)
 
-.PHONY: bench check-install check-oldest examples quickstart soak test install
+.PHONY: bench check-install check-kuhn check-oldest chromium examples lint quickstart soak test install
 
 # Train a 1234 bot for a minute, then score it against three greedy bots.
 quickstart: install
@@ -12,12 +12,17 @@ quickstart: install
 	$(BIN)/baraha arena 1234 $$run/bot.onnx greedy --hands 100000
 
 test: install
+	$(MAKE) --jobs 2 lint chromium
+	$(BIN)/pytest -q -n 2
+
+lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+chromium: install
 	$(BIN)/python tests/play/chromium.py
-	$(BIN)/pytest -q -n 2
 
 install: $(VENV)/installed
 
@@ -26,9 +31,12 @@ $(VENV)/installed: pyproject.toml constraints.txt
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[train,dev]"
 	touch $@
 
-# The three checks of docs/reliability.md. PARTS names some parts of the soak, and ARGS go to pytest.
+# The checks of docs/reliability.md and docs/adding-a-game.md. PARTS names some parts of the soak, and ARGS go to pytest.
 check-install:
 	$(PYTHON) -m checks.install $(if $(OTHER_PYTHON),--other-python "$(OTHER_PYTHON)")
+
+check-kuhn: install
+	$(BIN)/python checks/kuhn_equilibrium.py $(SEEDS)
 
 soak: install
 	$(BIN)/python -m checks.soak $(PARTS)

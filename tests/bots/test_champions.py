@@ -24,6 +24,12 @@ def test_the_champion_plays_legally_at_every_table_size(game):
         assert score(Setup(rules, players), bots, 40, seed=0)["bots"][0]["name"] == "champion"
 
 
+def test_the_1234_champion_beats_greedy():
+    setup = Setup(find_game("1234"), 4)
+    bots = [baraha.load_bot(name, "1234", 4, seed=0) for name in ("champion", "greedy")]
+    assert score(setup, bots, 2000, seed=0)["bots"][0]["win_share"] > 0.36
+
+
 def test_the_champion_plays_the_plain_game_too():
     setup = Setup(find_game("123pass"), 4, {"attention": False})
     champion = baraha.load_bot("champion", "123pass", 4, seed=0, attention=False)
@@ -38,11 +44,11 @@ def test_the_champion_needs_no_torch():
 def test_the_champion_is_small_and_was_made_by_the_recipe_beside_it(game):
     path = shipped_bots(find_game(game).id)["champion"]
     assert path.stat().st_size <= 2_000_000
-    recipe = Learning(read_recipe(path.with_suffix(".toml"), {}, {})).recipe
+    recipe = Learning(read_recipe(path.with_suffix(".toml"), {}, {}), new=False).recipe
     info = baraha.load_bot("champion", game).info
     assert (info.made["algo"], info.made["seed"], info.players) == (recipe.algo, recipe.seed, sorted({*recipe.players}))
     assert all(recipe.settings[name] == value for name, value in info.made["settings"].items() if name != "start_from")
-    assert recipe.cpu_seconds <= info.made["cpu_seconds"] <= min(3600, recipe.cpu_seconds + 10)
+    assert recipe.steps <= info.made["decisions"] <= recipe.steps + 2 * recipe.settings["batch"]
 
 
 def test_the_command_lists_every_bot(game, capsys):

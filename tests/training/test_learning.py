@@ -12,6 +12,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from baraha.arena.duplicate import play_duplicate
 from baraha.bots.bot_file import open_bot_file
 from baraha.bots.loading import make_bot
+from baraha.errors import BarahaError
 from baraha_training import stopwatch
 from baraha_training.collection import lambda_returns
 from baraha_training.learning import Learning
@@ -75,6 +76,15 @@ def test_every_seat_has_one_holder(kind, learners):
     assert (held + sum(player.held for player in others) == (1 << sizes) - 1).all()
     for seat in range(5):
         assert (held[500:] >> seat & 1).mean() == pytest.approx(learners / 5, abs=0.07)
+
+
+def test_a_weight_may_be_given_for_one_table_size():
+    setups, sizes = tiny_recipe(players="2,5").setups(), np.repeat([2, 5], 1000)
+    _, (greedy,) = Opponents(setups, {"greedy@2": 3, "self": 1, "greedy": 1}, 1).seat(sizes, 0)
+    assert (greedy.held != 0).reshape(2, -1).mean(axis=1) == pytest.approx([0.75, 0.5], abs=0.04)
+    for weights, cause in [({"self": 1, "greedy@3": 1}, "no table of 3"), ({"self@2": 1}, "some weight")]:
+        with pytest.raises(BarahaError, match=cause):
+            Opponents(setups, weights, 1)
 
 
 @pytest.mark.parametrize(

@@ -100,7 +100,8 @@ def make_app(
     async def games() -> Response:
         return JSONResponse(menu.view())
 
-    mimetypes.add_type("text/javascript", ".js")  # Windows may say otherwise, and browsers then refuse modules.
+    for suffix, kind in {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}.items():
+        mimetypes.add_type(kind, suffix)  # Windows may say otherwise, and browsers then refuse the file.
     app.mount("/", StaticFiles(directory=STATIC, html=True))
     return app
 

@@ -145,6 +145,8 @@ class FileBot(PolicyBot):
         return super().act(observation) if action == NO_ACTION else action
 
     def _probabilities(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        if not len(masks):  # Older ONNX Runtimes fail on no rows.
+            return np.zeros(masks.shape, np.float32)
         try:
             return self._file.session.run(OUTPUTS[:1], {INPUTS[0]: observations, INPUTS[1]: masks})[0]
         except Exception as error:  # ONNX Runtime's errors share no base class.

@@ -35,10 +35,11 @@ def _trained(name: str, path: Path) -> Listing:
     info = open_bot_file(path).info
     made = info.made
     settings = made["settings"]
+    opponents = [kind for kind in settings["opponents"] if "@" not in kind]
     stage = ", after a first stage" if settings.get("start_from") else ""
     return Listing(
         name,
         f"A network for {min(info.players)} to {max(info.players)} players ({path.stat().st_size / 1e3:,.0f} KB)",
-        f"{made['algo'].upper()} against {', '.join(settings['opponents'])}, on {made['decisions'] / 1e6:,.0f} million "
+        f"{made['algo'].upper()} against {', '.join(opponents)}, on {made['decisions'] / 1e6:,.0f} million "
         f"decisions in {made['cpu_seconds'] / 60:.0f} CPU minutes{stage}. Recipe: {path.with_suffix('.toml')}",
     )

@@ -37,7 +37,7 @@ class Tables:
     def __init__(self, setups: Sequence[Setup], counts: Sequence[int]) -> None:
         self.game = setups[0].game
         self._setups = {setup.players: setup for setup in setups}
-        self.records = np.empty(sum(counts), self.game.table)
+        self.records = np.zeros(sum(counts), self.game.table)
         for setup, count, end in zip(setups, counts, np.cumsum(counts), strict=True):
             self.records[end - count : end] = setup.blank_tables(count)
         self.max_players = max(self._setups)

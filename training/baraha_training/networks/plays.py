@@ -1,6 +1,6 @@
 """A network for 1234 that scores each legal action by the position that it leaves."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -15,7 +15,8 @@ _ALL_SLOTS = plays.SUBSETS
 _BELOW, _ABOVE = 13, 18
 
 
-class _Position(NamedTuple):
+@dataclass
+class _Position:
     """What both passes read from a batch of observations."""
 
     seats: Tensor  # [B, 5, a seat's fields]
