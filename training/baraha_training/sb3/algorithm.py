@@ -96,7 +96,7 @@ class MaskablePPOSelfPlay(Algorithm):
         logged = model.logger.name_to_value
         names = {"value_error": "train/value_loss", "divergence": "train/approx_kl"}
         figures = {name: float(logged[key]) for name, key in names.items()}
-        choices = int((model.rollout_buffer.action_masks.sum(axis=-1) > 1).sum())  # type: ignore[union-attr]
+        choices = int((model.rollout_buffer.action_masks.sum(axis=-1) > 1).sum())
         return Update(max(1, choices), {"entropy": -float(logged["train/entropy_loss"]), **figures})
 
     def state_dict(self) -> dict[str, Any]:
