@@ -25,9 +25,10 @@ class RhythmNetwork(SlotsNetwork):
 
     def forward(self, observation: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
         logits, value = super().forward(observation, mask)
-        passes, left = (observation[:, self.at[name]].float() for name in ("passes", "passes_left"))
-        early_odd_beat = passes % 2 * (passes < left)  # Late in a round, finishing matters more than the race.
-        return logits - self.lean * early_odd_beat * self.looking, value
+        passes, left, players = (observation[:, self.at[name]].float() for name in ("passes", "passes_left", "players"))
+        # Late in a round, and in the short rounds of three players, finishing matters more than the race.
+        rest = passes % 2 * (passes < left) * (players > 3)
+        return logits - self.lean * rest * self.looking, value
 
     def _features(self, values: Tensor) -> Tensor:
         beat = values[:, self.at["passes"]] % _BEATS_A_BAR == torch.arange(_BEATS_A_BAR, device=values.device)
