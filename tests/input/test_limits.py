@@ -119,6 +119,7 @@ def test_commands_refuse_before_their_slow_imports(tmp_path):
         *(f"{line} large.file" for line in ("arena 1234", "exploit 1234", "play 1234 --bots", "serve --bots greedy")),
         *(f"{line} --option max_passes=10001" for line in ("train 123pass --out run", "exploit 123pass greedy")),
         "benchmark suite.toml --out run",
+        "train 1234 --out run --set start_from=large.file",
     ]
     done = subprocess.run([sys.executable, "-c", COMMANDS, *lines], cwd=tmp_path, capture_output=True, text=True)
     assert done.stdout.splitlines() == ["2"] * len(lines)

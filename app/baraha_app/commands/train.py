@@ -5,7 +5,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from baraha_app.commands.arguments import Device, GameName, GameOptions, Threads, read_assignments, read_path
+from baraha_app.commands.arguments import (
+    Device,
+    GameName,
+    GameOptions,
+    Threads,
+    check_bot_sizes,
+    read_assignments,
+    read_path,
+)
 
 if TYPE_CHECKING:
     from baraha_training.training import Outcome
@@ -50,6 +58,9 @@ def train(
     asked = read_recipe(recipe, {**flags, "threads": threads}, tables)
     if not resume:  # A mistake need not wait for torch to load. A resumed run has table sizes of its own.
         asked.setups()
+        opponents = asked.settings.get("opponents")
+        named = [asked.settings.get("start_from"), *(opponents if isinstance(opponents, dict) else [])]
+        check_bot_sizes([spec for spec in named if isinstance(spec, str)])
 
     from baraha_app.training_progress import training_progress
     from baraha_training.training import train as run_training
