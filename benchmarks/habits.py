@@ -60,15 +60,17 @@ def thai_1234() -> None:
 
 
 def pass_123() -> None:
-    edges = [0, 2, 5, 10, 20]
+    edges, beats = [0, 2, 8, 25], ("even", "odd")
+    names = [name for name, _ in bands(np.zeros(0), edges)]
     print_header(
-        ["Watches the table, among", *(f"Passes {name}" for name, _ in bands(np.zeros(0), edges)), "Holding 3"]
+        ["Looks at the cards, among", *names[:2], *(f"{name}, {beat}" for name in names[2:] for beat in beats)]
     )
     for others in ("champion", "greedy", "watcher", "random"):
         fields, _, actions = decisions("123pass", 5, others, 1000, 100)
-        watches, free = actions >= FIRST_WATCH, actions != HAND_DOWN
-        groups = [*(band for _, band in bands(fields["passes"], edges)), fields["held"].max(1) == 3]
-        print_row([f"`{others}`", *(mean(watches, free & group, ".0%") for group in groups)])
+        looks, free, passes = actions < FIRST_WATCH, actions != HAND_DOWN, fields["passes"]
+        spans = [band for _, band in bands(passes, edges)]
+        groups = [*spans[:2], *(span & (passes % 2 == odd) for span in spans[2:] for odd in (0, 1))]
+        print_row([f"`{others}`", *(mean(looks, free & group, ".0%") for group in groups)])
 
 
 if __name__ == "__main__":

@@ -38,11 +38,11 @@ def thai_1234(champion: str, rivals: Sequence[str], seed: int) -> None:
     sizes = (2, 3, 4, 5)
     print_header(["One seat", "Against a table of", "Hands", *(f"{size} players" for size in sizes)])
     print_row(["An even share", "", "", *(f"{1 / size:.1%}" for size in sizes)])
-    matches = [(champion, "greedy", 100_000), *((champion, rival, 40_000) for rival in rivals)]
-    for bot, table, hands in [*matches, ("search", "greedy", 2000), (champion, "search", 2000)]:
+    matches = [(champion, table, 400_000) for table in ("greedy", *rivals)]
+    for bot, table, hands in [*matches, ("search", "greedy", 4000), (champion, "search", 2000)]:
         seats = [one_seat("1234", size, bot, table, hands, seed) for size in sizes]
         shares = [
-            f"{seat['win_share']:.1%} ± {100 * (seat['share_interval'][1] - seat['win_share']):.1f}" for seat in seats
+            f"{seat['win_share']:.2%} ± {100 * (seat['share_interval'][1] - seat['win_share']):.2f}" for seat in seats
         ]
         print_row([f"`{bot}`", f"`{table}`", f"{hands:,}", *shares])
 
@@ -62,7 +62,7 @@ def main() -> None:
     parser.add_argument("game", choices=["1234", "123pass"])
     parser.add_argument("--champion", default="champion", help="the bot to measure")
     parser.add_argument("--rival", action="append", default=[], help="1234: another bot to play a table of")
-    parser.add_argument("--hands", type=int, default=10_000, help="1-2-3 Pass: rounds for each figure")
+    parser.add_argument("--hands", type=int, default=20_000, help="1-2-3 Pass: rounds for each figure")
     parser.add_argument("--seed", type=int, default=SEED)
     args = parser.parse_args()
     if args.game == "1234":
