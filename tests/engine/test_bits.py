@@ -6,12 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from baraha.engine.bits import _nth_bit_by_halving, count_on, flat_rows, nth_bit, write_nibbles
+from baraha.engine.bits import _nth_bit_by_halving, count_on, flat_rows, nth_bit, write_bits, write_nibbles
 
 quick = settings(deadline=None, derandomize=True, database=None)
 words = st.integers(-(2**63), 2**63 - 1)
 either_way = [numba.njit(lambda bits, n: nth_bit(bits, n)), numba.njit(_nth_bit_by_halving)]
 write_13_nibbles = numba.njit(lambda out, nibbles: write_nibbles(out, 2, nibbles, 13))
+write_52_bits = numba.njit(lambda out, bits: write_bits(out, 2, bits, 52))
 count_30_on = numba.njit(lambda counters: count_on(counters, 30))
 add_up_rows = numba.njit(lambda array, first, last: sum(flat_rows(array, first, last)))
 
@@ -30,6 +31,14 @@ def test_nibbles_are_written_lowest_first_and_nothing_beside_them(nibbles):
     out = np.full(18, -1, np.int8)
     write_13_nibbles(out, nibbles)
     assert out.tolist() == [-1, -1, *(nibbles >> 4 * index & 15 for index in range(13)), -1, -1, -1]
+
+
+@quick
+@given(words)
+def test_bits_are_written_lowest_first_and_nothing_beside_them(bits):
+    out = np.full(57, -1, np.int8)
+    write_52_bits(out, bits)
+    assert out.tolist() == [-1, -1, *(bits >> index & 1 for index in range(52)), -1, -1, -1]
 
 
 @quick

@@ -71,8 +71,7 @@ def write_nibbles(_: Any, out: Any, start: Any, nibbles: Any, length: Any) -> An
         pairs = builder.bitcast(args[2], ir.VectorType(_BYTE, 8))
         low, high = builder.and_(pairs, pairs.type(15)), builder.lshr(pairs, pairs.type(4))
         order = [index // 2 + 8 * (index % 2) for index in range(length.literal_value)]
-        vector = builder.shuffle_vector(low, high, ir.VectorType(ir.IntType(32), len(order))(order))
-        _store(context, builder, out, args[0], args[1], vector)
+        _store(context, builder, out, args[0], args[1], _pick(builder, low, high, order))
 
     return types.void(out, types.intp, types.int64, length), generate
 
@@ -86,9 +85,12 @@ def write_bits(_: Any, out: Any, start: Any, bits: Any, length: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         if size > 0:
-            low_bits = builder.trunc(args[2], ir.IntType(size))
-            flags = builder.bitcast(low_bits, ir.VectorType(ir.IntType(1), size))
-            _store(context, builder, out, args[0], args[1], builder.zext(flags, ir.VectorType(_BYTE, size)))
+            # Not a cast to a vector of bits: without AVX-512, LLVM aborts on one whose length is no multiple of 8.
+            octets, vector = builder.bitcast(args[2], ir.VectorType(_BYTE, 8)), ir.VectorType(_BYTE, size)
+            spread = _pick(builder, octets, octets, [index // 8 for index in range(size)])
+            own_bits = builder.and_(spread, vector([1 << index % 8 for index in range(size)]))
+            flags = builder.icmp_unsigned("!=", own_bits, vector(0))
+            _store(context, builder, out, args[0], args[1], builder.zext(flags, vector))
 
     return types.void(out, types.intp, types.int64, length), generate
 
@@ -151,6 +153,10 @@ def clear(out: Any) -> None:
 
 def _is_bytes(array: Any) -> bool:
     return isinstance(array, types.Array) and array.dtype == types.int8 and array.layout == "C"
+
+
+def _pick(builder: Any, first: Any, second: Any, order: list[int]) -> Any:
+    return builder.shuffle_vector(first, second, ir.VectorType(ir.IntType(32), len(order))(order))
 
 
 def _store(context: Any, builder: Any, array_type: Any, value: Any, start: Any, vector: Any) -> None:
