@@ -36,7 +36,7 @@ def _trained(name: str, path: Path) -> Listing:
     made = info.made
     settings = made["settings"]
     opponents = [kind for kind in settings["opponents"] if "@" not in kind]
-    stage = ", after a first stage" if settings.get("start_from") else ""
+    stage = ", after earlier stages" if settings.get("start_from") else ""
     return Listing(
         name,
         f"A network for {min(info.players)} to {max(info.players)} players ({path.stat().st_size / 1e3:,.0f} KB)",
