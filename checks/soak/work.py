@@ -113,7 +113,6 @@ def updates_saved(out: Path) -> int:
 def _ending(out: Path) -> tuple[dict[str, Any], list[float], list[int]]:
     checkpoint = run_folder.load_checkpoint(out)
     checkpoint.state["optimizer"].pop("param_groups")  # settings, which hold no tensors to compare
-    checkpoint.state.pop("tables", None)  # sb3 stores raw records, whose padding may hold anything.
     log = EventAccumulator(str(out / run_folder.LOGS)).Reload()
     steps = [event.step for event in log.Scalars("train/decisions_per_second")]
     return checkpoint.state, [point["reward"] for point in checkpoint.progress.curve], steps
