@@ -96,6 +96,13 @@ def side_of_next_seat(page):
     return following.bounding_box()["x"] - page.locator(".seat.mine").bounding_box()["x"]
 
 
+def start_ids_with_a_hyphen(route):
+    """One match id in 64 starts so, and browsers refuse such a name for a lock."""
+    response = route.fetch(url=route.request.url.replace("/matches/-", "/matches/"))
+    answer = response.json()
+    route.fulfill(status=response.status, json=answer | ({"id": f"-{answer['id']}"} if "id" in answer else {}))
+
+
 def test_a_whole_hand_of_1234_by_mouse(visit):
     page = visit(DESKTOP)
     sit_down(page, "1234")
@@ -207,6 +214,7 @@ def test_thirteen_seats_fit_a_phone_without_overlapping(visit):
 
 def test_a_reload_resumes_the_hand_and_another_tab_has_a_match_of_its_own(visit):
     page = visit(DESKTOP | {"reduced_motion": "reduce"})
+    page.context.route(re.compile("/api/matches"), start_ids_with_a_hyphen)
     sit_down(page, "1234", opponents="Greedy")
     next_phase(page)
     page.keyboard.press("h")
@@ -225,6 +233,17 @@ def test_a_reload_resumes_the_hand_and_another_tab_has_a_match_of_its_own(visit)
     assert (cards(page), page.inner_text("#log"), page.inner_text("#count")) == before
     page.click("#leave")
     expect(page.locator("#start")).to_be_visible()
+
+
+def test_a_reload_resumes_the_hand_in_a_browser_that_denies_locks(visit):
+    page = visit(DESKTOP | {"reduced_motion": "reduce"})
+    sit_down(page, "1234", opponents="Greedy")
+    next_phase(page)
+    before = cards(page)
+    page.add_init_script("navigator.locks.request = () => Promise.reject(new DOMException('', 'SecurityError'))")
+    page.reload()
+    expect(page.locator("main:visible")).to_have_id("room")
+    assert cards(page) == before
 
 
 def test_the_latency_benchmark_times_every_move_that_it_was_asked_for(address, game):

@@ -20,10 +20,13 @@ export async function recallMatch() {
   return null;
 }
 
+/** False only if another tab holds the match. A browser that offers no locks, or denies them, cannot tell. */
 function claim(id) {
   if (!navigator.locks) return true;
   return new Promise((resolve) => {
+    const name = `${KEY}.${id}`; // An id may start with "-", which the name of a lock may not.
+    const signal = AbortSignal.timeout(LOCK_WAIT);
     const holdForEver = () => new Promise(() => resolve(true));
-    navigator.locks.request(id, { signal: AbortSignal.timeout(LOCK_WAIT) }, holdForEver).catch(() => resolve(false));
+    navigator.locks.request(name, { signal }, holdForEver).catch(() => resolve(!signal.aborted));
   });
 }
