@@ -160,3 +160,16 @@ def test_the_comparison_notices_a_changed_or_lost_value():
     for bot in ({"name": "greedy", "reward": 0.26}, {"name": "greedy", "mean_reward": 0.25}):
         with pytest.raises(AssertionError):
             assert_holds({"bots": [bot]}, old)
+
+
+def test_a_saved_sb3_model_exports_and_trains_on(tmp_path):
+    from sb3_contrib import MaskablePPO
+
+    from baraha_training.sb3 import vec_env
+
+    saved = STORED / "sb3-model-1" / "model.zip"
+    assert run_command("export --out", tmp_path / "bot.onnx", saved) == 0
+    its_own = read_json(saved.with_suffix(".probabilities.json"))
+    np.testing.assert_allclose(probabilities(tmp_path / "bot.onnx", "1234"), its_own, atol=1e-4)
+    model = MaskablePPO.load(saved, vec_env("1234", 8, seed=0))
+    assert model.learn(128, reset_num_timesteps=False).num_timesteps == 512 + 128
