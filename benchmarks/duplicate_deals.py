@@ -5,13 +5,14 @@ python benchmarks/duplicate_deals.py
 
 import numpy as np
 
+import baraha
 from baraha.arena.duplicate import play_duplicate
-from baraha.arena.scoring import score
 from baraha.bots.loading import make_bot
 from baraha.engine.setup import Setup
 from baraha.games import find_game
 
-ARENAS, HANDS, DEALS = 400, 2000, 20_000
+ARENAS, SIZES, DEALS = 1000, (8, 40, 200, 2000), 20_000
+COVERED = [("1234", 2, "random", "random"), ("1234", 4, "random", "greedy"), ("123pass", 5, "watcher", "greedy")]
 MATCHES = [
     ("1234", 2, "random", "random"),
     ("1234", 4, "random", "random"),
@@ -25,14 +26,24 @@ MATCHES = [
 ]
 
 
-def coverage(players):
-    """The share of arenas between independently seeded `random` bots whose interval holds the even share."""
-    setup, covered = Setup(find_game("1234"), players), 0
-    for seed in range(ARENAS):
-        bots = [make_bot("random", setup, 2 * seed + place) for place in range(2)]
-        low, high = score(setup, bots, HANDS, seed)["bots"][0]["share_interval"]
-        covered += low <= 1 / players <= high
-    return covered / ARENAS
+def coverage(game, bots, players):
+    """For each size, how often the intervals of the first bot's share, its lead and its rating hold the truth."""
+
+    def figures(hands, seed):
+        result = baraha.evaluate(game, bots, players, hands=hands, seed=seed)
+        first, lead = result.bots[0], result.differences[0]
+        return np.array(
+            [
+                (first.share, *first.share_interval),
+                (lead.reward, *lead.reward_interval),
+                (first.rating, *first.rating_interval),
+            ]
+        )
+
+    truth = figures(4_000_000, ARENAS)[:, 0]
+    for hands in SIZES:
+        _, low, high = np.transpose([figures(hands, seed) for seed in range(ARENAS)])
+        yield " / ".join(f"{share:.1%}" for share in ((truth >= low.T) & (truth <= high.T)).mean(axis=0))
 
 
 def hands_needed(game, players, *specs):
@@ -47,9 +58,14 @@ def hands_needed(game, players, *specs):
 
 
 def main():
-    print(f"| Players | Of {ARENAS} arenas of {HANDS:,} hands, intervals that cover |\n|---|---|")
-    for players in range(2, 6):
-        print(f"| {players} | {coverage(players):.1%} |", flush=True)
+    print("| One seat of |", " | ".join(f"{hands:,} hands" for hands in SIZES), "|\n" + "|---" * (1 + len(SIZES)) + "|")
+    for game, players, *bots in COVERED:
+        print(
+            f"| `{bots[0]}` among `{bots[1]}`, {game}, {players} seats |",
+            " | ".join(coverage(game, bots, players)),
+            "|",
+            flush=True,
+        )
     print("\n| Game | Players | One seat of | Against | Hands saved |\n|---|---|---|---|---|")
     for game, players, bot, others in MATCHES:
         saved = 1 - hands_needed(game, players, bot, others)

@@ -7,11 +7,7 @@ import argparse
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from baraha.arena.scoring import score
-from baraha.bots.loading import make_typed_bot
-from baraha.engine.chance import derive_seed
-from baraha.engine.setup import Setup
-from baraha.games import find_game
+import baraha
 
 # Training deals from seeds that are derived by hashing, so it meets none of these.
 SEED = 20_261_225
@@ -19,9 +15,7 @@ SEED = 20_261_225
 
 def one_seat(game: str, players: int, bot: str, table: str, hands: int, seed: int) -> dict[str, Any]:
     """The figures of one seat against a table of another bot."""
-    setup = Setup(find_game(game), players)
-    bots = [make_typed_bot(spec, setup, derive_seed(seed, index)) for index, spec in enumerate((bot, table))]
-    results = score(setup, bots, hands, seed)
+    results = baraha.evaluate(game, [bot, table], players, hands=hands, seed=seed, threads=2).to_dict()
     return {**results["bots"][0], "limit_share": results.get("limit_share")}
 
 

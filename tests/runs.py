@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import baraha
+import baraha_training
 from baraha_app.cli import main
-from baraha_training.recipe import Recipe
+from baraha_training.run.recipe import Recipe
 
 TINY = {"network": "flat", "width": 16, "batch": 256, "minibatch": 128}
 
@@ -13,6 +14,10 @@ TINY = {"network": "flat", "width": 16, "batch": 256, "minibatch": 128}
 def tiny_recipe(game="1234", settings=None, **keys):
     keys = {"steps": 1500, "threads": 1, "curve_points": 0, **keys}
     return Recipe(game=game, settings=TINY | (settings or {}), **keys)
+
+
+def train(recipe, folder, **more):
+    return baraha_training.train(out=folder, **recipe.model_dump(exclude_unset=True), **more)
 
 
 def decisions(game, num_players=4, tables=16, steps=8, **options):

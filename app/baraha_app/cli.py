@@ -23,7 +23,8 @@ from baraha_app.commands.train import train
 
 _EXTRA_OF = {
     **dict.fromkeys(("torch", "onnx", "tensorboard", "stable_baselines3", "sb3_contrib", "filelock"), "train"),
-    "jinja2": "train",
+    **dict.fromkeys(("jinja2", "onnxscript", "psutil"), "train"),
+    "pyspiel": "openspiel",
     "ray": "cluster",
 }
 
@@ -57,7 +58,7 @@ def main(args: list[str] | None = None) -> NoReturn:
             sys.exit(1)
         if (mistake := _as_mistake(error)) is None:
             raise
-        print("baraha: error:", " ".join(mistake.splitlines()), file=sys.stderr)
+        _complain("error", mistake)
         sys.exit(2)
 
 
@@ -80,4 +81,10 @@ def _as_mistake(error: Exception) -> str | None:
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    print(f"baraha: warning: {message}", file=sys.stderr)
+    _complain("warning", str(message))
+
+
+def _complain(kind: str, message: str) -> None:
+    from baraha.display import note
+
+    note(f"baraha: {kind}: {' '.join(message.splitlines())}")

@@ -97,7 +97,7 @@ GROUPS = {
             "arena": Side(
                 "An arena, `champion` and `greedy`, 1234",
                 "ours.arena",
-                [{**_1234, "bot": "champion", "hands": 100_000}],
+                [{**_1234, "bots": ["champion", "greedy"], "hands": 100_000}],
             ),
             "leduc": _LEDUC,
         },

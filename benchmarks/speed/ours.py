@@ -12,8 +12,7 @@ from benchmarks.speed.loops import PLAYERS, Load, aec_loop, legal_choices, some_
 from gymnasium.spaces import Discrete
 
 import baraha
-from baraha.bots.player import play_out
-from baraha.engine.setup import Setup
+from baraha.engine.tables import Tables
 from baraha.games import find_game
 
 
@@ -79,21 +78,21 @@ def one_move(game: str) -> Load:
     return Load(run, decisions[0]["observation"].size)
 
 
-def arena(game: str, bot: str, hands: int) -> Load:
-    """What `baraha arena GAME BOT greedy` does, statistics included."""
-    from baraha.arena.scoring import score
+def arena(game: str, bots: list[str], hands: int, threads: int = 1) -> Load:
+    """`baraha.evaluate`, statistics included. A step is a seat's move."""
+    moves, rewards = [], Tables.rewards
 
-    setup = Setup(find_game(game), PLAYERS)
-    bots = [baraha.load_bot(spec, game, PLAYERS, seed=0) for spec in (bot, "greedy")]
+    def count_moves(tables: Tables) -> np.ndarray:
+        moves.append(tables.moves_made.sum())
+        return rewards(tables)
 
-    def run(hands: int = hands) -> int:
-        moves = []
-        # The arena reports no count of moves, so listen in on the loop that makes them.
-        with patch("baraha.arena.duplicate.play_out", lambda *args: moves.append(play_out(*args))):
-            score(setup, bots, hands, seed=0)
-        return sum(moves)
+    def run() -> int:
+        baraha.evaluate(game, bots, PLAYERS, hands=hands, threads=threads)
+        return int(sum(moves))
 
-    return Load(run, setup.game.observation.size, warm_up=lambda: run(400))
+    with patch.object(Tables, "rewards", count_moves):  # The same seed makes the same moves every time.
+        run()
+    return Load(run, find_game(game).observation.size, warm_up=lambda: None)
 
 
 def train(game: str, seconds: float) -> Load:

@@ -7,7 +7,7 @@ from multiprocessing.connection import Connection
 
 _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload(
-    ["torch._dynamo", "sb3_contrib", "matplotlib.figure", "baraha_app.cli", "baraha_training.training"]
+    ["torch._dynamo", "sb3_contrib", "matplotlib.figure", "baraha_app.cli", "baraha_training.run.learner", "onnxscript"]
 )
 
 
@@ -29,7 +29,7 @@ class Forked:
 
 def _run(arguments: list[str], errors: Connection) -> None:
     from baraha_app.cli import main
-    from baraha_training import training
+    from baraha_training.run import train as training
 
     os.setsid()
     signal.signal(signal.SIGINT, signal.default_int_handler)

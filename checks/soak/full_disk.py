@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from baraha_training import run_folder
+from baraha_training.run import folder as run_folder
 from checks.failing import require
 from checks.soak.command import Command
 from checks.soak.work import RUNS, Work, updates_saved

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from random import Random
 
-from baraha_training import run_folder
+from baraha_training.run import folder as run_folder
 from checks.failing import require
 from checks.soak.command import Command
 from checks.soak.work import RUNS, Run, Work, updates_saved

@@ -9,7 +9,7 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import baraha
-from baraha_training import run_folder
+from baraha_training.run import folder as run_folder
 from checks.failing import CheckError, require
 from checks.soak.command import Command
 

@@ -1,10 +1,43 @@
-"""Thai 1234 and Filipino 1-2-3 Pass as fast multi-agent environments.
+"""Thai 1234 and Filipino 1-2-3 Pass as fast multi-agent environments, with bots and measures of their strength.
 
-The names in `__all__` here and in `baraha.authoring` are public. Every other module of this package is internal.
+The names in `__all__` here, in `baraha.authoring` and in `baraha.openspiel` are public. Every other module is internal.
 """
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from baraha._api import batch, env, gym_env, load_bot, parallel_env, register_game
+from baraha.bots.mixture import mixture
 from baraha.errors import BarahaError
 
-__version__ = "0.1.0"
-__all__ = ["BarahaError", "batch", "env", "gym_env", "load_bot", "parallel_env", "register_game"]
+if TYPE_CHECKING:
+    from baraha.arena.scoring import cross_play, evaluate
+    from baraha.play.replay import load_replay
+
+__version__ = "0.2.0"
+__all__ = [
+    "BarahaError",
+    "batch",
+    "cross_play",
+    "env",
+    "evaluate",
+    "gym_env",
+    "load_bot",
+    "load_replay",
+    "mixture",
+    "parallel_env",
+    "register_game",
+]
+
+# These load on first use, so that an environment starts without SciPy and Pydantic.
+_HOMES = {"cross_play": "arena.scoring", "evaluate": "arena.scoring", "load_replay": "play.replay"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *_HOMES]

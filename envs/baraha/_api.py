@@ -2,16 +2,13 @@
 
 from typing import Any
 
-from baraha.adapters.aec import AECTable
-from baraha.adapters.gym_table import GymTable
-from baraha.adapters.parallel import ParallelTable
-from baraha.adapters.registration import register_ids
+from baraha.adapters.batch import Batch
+from baraha.adapters.gymnasium import GymTable, register_ids
+from baraha.adapters.pettingzoo import AECTable, ParallelTable
 from baraha.bots.bot import Bot
 from baraha.bots.loading import make_bot
-from baraha.engine.batch import Batch
 from baraha.engine.game import Game
-from baraha.engine.setup import Setup
-from baraha.games import add_game, find_game, game_ids
+from baraha.games import VARIANTS, add_game, game_ids, make_setup
 
 
 def env(
@@ -22,8 +19,19 @@ def env(
     on_illegal: str = "forfeit",
     **options: Any,
 ) -> AECTable:
-    """One table as a PettingZoo AEC environment. It seats four unless told otherwise; `options` are the game's own."""
-    return AECTable(Setup(find_game(game), num_players, options), render_mode, on_illegal)
+    """One table as a PettingZoo AEC environment. An episode is one hand.
+
+    Args:
+        game: "1234", "123pass", a short deck such as "1234-small", `module:attribute` or a `Game`.
+        num_players: Seats at the table: four by default, and two with a short deck's name.
+        render_mode: "ansi", "human" or "rgb_array".
+        on_illegal: For a masked action, "forfeit" ends the hand with -1 for the offender, and "raise" raises.
+        options: The game's own, such as `attention=False` or `ranks="A 2 3"`.
+
+    Returns:
+        An environment whose observations are dicts of `observation` int8 [D] and `action_mask` int8 [A].
+    """
+    return AECTable(make_setup(game, num_players, options), render_mode, on_illegal)
 
 
 def parallel_env(
@@ -34,8 +42,11 @@ def parallel_env(
     on_illegal: str = "forfeit",
     **options: Any,
 ) -> ParallelTable:
-    """One table as a PettingZoo Parallel environment. Seats that can only wait may be left out of a step."""
-    return ParallelTable(Setup(find_game(game), num_players, options), render_mode, on_illegal)
+    """One table as a PettingZoo Parallel environment, with the arguments and observations of `env`.
+
+    Seats that can only wait may be left out of a step.
+    """
+    return ParallelTable(make_setup(game, num_players, options), render_mode, on_illegal)
 
 
 def gym_env(
@@ -50,7 +61,13 @@ def gym_env(
 ) -> GymTable:
     """One learner among bots, as a Gymnasium environment.
 
-    `opponents` is one bot spec, or a list of them in turn order after the learner. `seat=None` draws a seat each hand.
+    Args:
+        opponents: One bot, as `load_bot` takes it, or a list of them in turn order after the learner.
+        seat: The learner's seat. None draws one for each hand.
+        game, num_players, render_mode, on_illegal, options: As for `env`.
+
+    Returns:
+        An environment whose observations are int8 [D]. The mask [A] is `info["action_mask"]`, and `action_masks()`.
     """
     return GymTable(
         game, num_players, opponents=opponents, seat=seat, render_mode=render_mode, on_illegal=on_illegal, **options
@@ -69,8 +86,21 @@ def batch(
     final_observation: bool = False,
     **options: Any,
 ) -> Batch:
-    """Many tables stepped together. With `copy=False` each step overwrites the arrays of the one before."""
-    setup = Setup(find_game(game), num_players, options)
+    """T tables stepped together in arrays. At each, K seats act at once: one in a game of turns, otherwise all.
+
+    Args:
+        num_tables: T.
+        seed: Decides the deals and `sample()`.
+        threads: How many to step with. Results do not depend on it.
+        copy: With False each step overwrites the arrays of the one before, which is quicker.
+        final_observation: Whether steps have each seat's last view of a hand that ended.
+        game, num_players, on_illegal, options: As for `env`.
+
+    Returns:
+        A batch whose `reset()` and `step(actions [T, K])` give `observation` int8 [T, K, D], `action_mask` int8
+        [T, K, A], `seat` [T, K], `reward` [T, num_players] and `done` [T]. A finished table is dealt again at once.
+    """
+    setup = make_setup(game, num_players, options)
     return Batch(setup, num_tables, seed, threads, copy, on_illegal, final_observation)
 
 
@@ -83,8 +113,19 @@ def load_bot(
     deterministic: bool = False,
     **options: Any,
 ) -> Bot:
-    """A bot from a name, the path of a bot file, or any object with `act`. `options` are those of its table."""
-    return make_bot(spec, Setup(find_game(game), num_players, options), seed, deterministic)
+    """A bot to call yourself.
+
+    Args:
+        spec: A name such as "champion", the path of a bot file, a `mixture`, or any object with `act`.
+        seed: Decides its random choices.
+        deterministic: Take the likeliest action, in place of sampling.
+        game, num_players, options: The table that it will play at, as for `env`.
+
+    Returns:
+        A bot with `act(observation)`, `act_batch(observations [B, D], masks [B, A])` and, if it can give them,
+        `probabilities(observations, masks)` as float32 [B, A]. One with memory has `reset()`, to call before each hand.
+    """
+    return make_bot(spec, make_setup(game, num_players, options), seed, deterministic)
 
 
 def register_game(game: Game) -> None:
@@ -93,5 +134,5 @@ def register_game(game: Game) -> None:
     register_ids(game)
 
 
-for _game_id in game_ids():
+for _game_id in [*game_ids(), *(f"{name}-v0" for name in VARIANTS)]:
     register_ids(_game_id)

@@ -2,13 +2,14 @@
 
 from baraha.cards import card_name
 from baraha.engine.compiling import rule
-from baraha.engine.game import Event, Game, Options, Rules, Share, Words, Yardstick
+from baraha.engine.game import Baseline, Event, Game, Options, Rules, Share, Words, Yardstick
 from baraha.engine.layout import Field, Layout
 from baraha.engine.setup import agent_name
 from baraha.engine.table import ActionSet, Table, action_set, draw_card, roll, seat_after, stock_size, table_dtype
 
 __all__ = [
     "ActionSet",
+    "Baseline",
     "Event",
     "Field",
     "Game",

@@ -1,6 +1,7 @@
 """Card numbers and their names. A card is `4 * (rank - 1) + suit`, with ranks A=1 to K=13 and suits c, d, h, s."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from numbers import Integral
 
 from baraha.errors import BarahaError, WrongTypeError, quoted
@@ -48,6 +49,23 @@ def parse_rank(rank: object) -> int:
     raise BarahaError(f"{quoted(rank)} is not a rank; use 1 to 13, or A, 2 to 10, J, Q, K")
 
 
+def parse_ranks(given: object) -> tuple[int, ...]:
+    """Read different ranks from a list or from one text, and return them ascending."""
+    if isinstance(given, str):
+        given = split_typed(given)
+    if not isinstance(given, Iterable):
+        raise WrongTypeError(f"ranks must be a list such as [5, 6, 7] or 'J,Q,K', not {quoted(given)}")
+    ranks: list[int] = []
+    for each in given:
+        try:
+            ranks.append(parse_rank(each))
+        except BarahaError as error:
+            raise BarahaError(f"ranks: {error}") from None
+        if ranks[-1] in ranks[:-1]:
+            raise BarahaError(f"ranks must be different, and {RANK_NAMES[ranks[-1] - 1]} is named twice")
+    return tuple(sorted(ranks))
+
+
 def parse_card(card: object) -> int:
     """Read a card given as 0 to 51, or typed as `7s`, `10H`, `Th` or `A♣`."""
     if isinstance(card, str):
@@ -72,6 +90,49 @@ def parse_cards(cards: object) -> list[int]:
     if all(isinstance(word, str) and word.isdigit() for word in words):
         words = [_NUMBERS.get(str(word), word) for word in words]
     return [parse_card(word) for word in words]
+
+
+def parse_card_or_rank(word: str) -> tuple[int | None, int]:
+    """A word's card, if it has a suit, and its rank."""
+    try:
+        return None, parse_rank(word)
+    except BarahaError:
+        try:
+            card = parse_card(word)
+        except BarahaError:
+            raise BarahaError(f"{word[:20]!r} is not a card, such as 7, 10h or A.") from None
+    return card, rank_of(card)
+
+
+def pick_cards(
+    words: Sequence[str],
+    hand: Sequence[int],
+    suits_matter: bool = True,
+    name: Callable[[int], str] = card_name,
+) -> list[int]:
+    """The cards of a hand that words such as `7s` name. A bare rank will do where it leaves no choice that matters."""
+    picked: list[int] = []
+    ranks = Counter[int]()
+    for word in words:
+        card, rank = parse_card_or_rank(word)
+        if card is None:
+            ranks[rank] += 1
+        elif card in picked:
+            raise BarahaError(f"You named {name(card)} twice.")
+        elif card not in hand:
+            raise BarahaError(f"You do not hold {name(card)}.")
+        else:
+            picked.append(card)
+    for rank, wanted in ranks.items():
+        held, called = [card for card in hand if rank_of(card) == rank and card not in picked], RANK_NAMES[rank - 1]
+        if len(held) < wanted:
+            has_some = any(rank_of(card) == rank for card in hand)
+            raise BarahaError(f"You do not hold that many of rank {called}." if has_some else f"You hold no {called}.")
+        if len(held) > wanted and suits_matter:
+            *others, last = map(name, held)
+            raise BarahaError(f"Which {called}? Add the suit: {', '.join(others)} or {last}.")
+        picked += held[:wanted]
+    return sorted(picked)
 
 
 def _tidy(text: str) -> str:

@@ -11,7 +11,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 import baraha
-from baraha.adapters.registration import register_ids
+from baraha.adapters.gymnasium import register_ids
 from baraha.games import find_game
 from learners import OPENER_DROPS, Counter, Lowest, assert_mean_is_zero, lowest_legal, payoffs
 
@@ -149,7 +149,8 @@ def test_a_redealt_copy_keeps_what_the_learner_knows_and_opponents_recall_the_ne
     assert guess.history() == env.history()
     assert guess.describe_action(0) == env.describe_action(0)
     assert (guess.state() != env.state()).any()
-    real, guessed = ([bot._wrapped.seen for bot in each._bot_at.values()] for each in (env, guess))
+    seated = (sorted(each._seating.players[0]._playing[0].items()) for each in (env, guess))
+    real, guessed = ([bot._wrapped.seen for _, bot in each] for each in seated)
     assert list(map(len, real)) == list(map(len, guessed))
     assert real != guessed
 

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import baraha
-from baraha.bots.player import Player
+from baraha.bots.seating import CALLER, Seating
 from baraha.engine.chance import table_keys
 from baraha.engine.setup import Setup
 from baraha.engine.tables import Tables
@@ -145,11 +145,17 @@ def test_tables_are_described_and_drawn_as_a_single_one_is(game):
 
 @pytest.mark.parametrize("name", ["random", "greedy"])
 def test_a_yardstick_in_the_compiled_loop_plays_by_its_probabilities(name):
-    tables, bot = Tables([Setup(find_game("123pass"))], [20_000]), baraha.load_bot(name, "123pass", seed=0)
+    tables, bot = (
+        Tables([Setup(find_game("123pass"))], [20_000], recorded=True),
+        baraha.load_bot(name, "123pass", seed=0),
+    )
     tables.deal(table_keys(1, np.zeros(len(tables), int)))
-    held = np.ones(len(tables), np.int64)
-    seen = tables.ask(held)
-    assert Player(bot, held).move(tables) == len(tables)
+    tables.vary_chance(tables.rows)
+    seating = Seating(tables, [bot], [0, CALLER, CALLER, CALLER])
+    seen = tables.ask(seating.holders, 0)
+    seating.play()
+    chosen = tables._moves[:, 0, 0]
+    assert np.array_equal(chosen, seating.players[0].decide(seen))
     expected = bot.probabilities(seen.observation[:1], seen.mask[:1])[0]
     assert np.count_nonzero(expected) > 1
-    assert np.bincount(tables.chosen[:, 0], minlength=9) / len(tables) == pytest.approx(expected, abs=0.012)
+    assert np.bincount(chosen, minlength=9) / len(tables) == pytest.approx(expected, abs=0.012)

@@ -8,13 +8,16 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
+from pettingzoo.utils.conversions import aec_to_parallel
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import VecMonitor
 
 import baraha
+from baraha_training.run.learner import Learner
 from baraha_training.sb3 import vec_env
 from learners import OPENER_DROPS, lowest_legal
+from runs import tiny_recipe
 
 
 def make_vec(game, **keywords):
@@ -149,3 +152,40 @@ def test_sb3_finds_the_masks_and_an_evaluation_that_ignores_them_is_warned():
     with pytest.warns(UserWarning, match="forfeited"):
         rewards, _ = evaluate_policy(MaskablePPO("MlpPolicy", env, seed=0), env, 4, return_episode_rewards=True)
     assert -1 in rewards
+
+
+@pytest.mark.filterwarnings("ignore:.*forfeited")
+@pytest.mark.parametrize("offenders", [[0], [1], [3], [0, 2]])
+def test_a_forfeit_through_aec_to_parallel_pays_as_the_parallel_form_does(offenders):
+    actions, outcomes = {f"player_{seat}": 8 if seat in offenders else 0 for seat in range(4)}, []
+    for env in (aec_to_parallel(baraha.env("123pass")), baraha.parallel_env("123pass")):
+        env.reset(seed=0)
+        outcomes.append((*map(dict, env.step(actions)[1:]), env.agents))
+    assert outcomes[0] == outcomes[1]
+    assert list(outcomes[0][0].values()) == [-1 if seat in offenders else 0 for seat in range(4)]
+
+
+def test_a_trainer_can_tell_the_action_space_by_its_name(game):
+    for space in (baraha.env(game).action_space("player_0"), baraha.gym_env(game).action_space):
+        assert type(space).__name__ == "Discrete"
+
+
+def test_a_list_of_seeds_means_what_it_does_in_a_vector_of_single_tables(game):
+    ours = gymnasium.make_vec(f"baraha/{game}-v0", 3, opponents="random")
+    singles = gymnasium.make_vec(f"baraha/{game}-v0", 3, vectorization_mode="sync", opponents="random")
+    for seeds in ([1, 2, 3], [9, 2, 3], [4, None, None]):
+        (seen, infos), expected = ours.reset(seed=seeds), singles.reset(seed=seeds)[0]
+        for _ in range(30):
+            assert np.array_equal(seen, expected)
+            actions = infos["action_mask"].argmax(axis=1)
+            (seen, *_, infos), expected = ours.step(actions), singles.step(actions)[0]
+
+
+def test_threads_keep_to_omp_num_threads_and_to_a_containers_quota(monkeypatch):
+    monkeypatch.setattr("os.cpu_count", lambda: 64)
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(64), raising=False)
+    monkeypatch.setattr("loky.backend.context._cpu_count_cgroup", lambda _: 3)
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    assert Learner(tiny_recipe(threads=None), "cpu").threads == 3
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    assert Learner(tiny_recipe(threads=None), "cpu").threads == 1

@@ -4,8 +4,7 @@ import json
 import pytest
 from PIL import Image
 
-from baraha.arena.names import short_names
-from baraha.arena.spreadsheet import to_csv
+from baraha.display import short_names, to_csv
 from baraha_app.cli import main
 
 
@@ -84,7 +83,7 @@ def test_a_mistake_gets_one_line(arena, line, cause):
 
 def test_formulas_stay_text_and_numbers_stay_numbers():
     written = to_csv(["name"], [["=1+1", " @x", "-a", 'b,"c"', "d\re", -0.5]])
-    assert list(csv.reader(written.splitlines()))[1] == ["'=1+1", "' @x", "'-a", 'b,"c"', "d e", "-0.5"]
+    assert list(csv.reader(written.splitlines()))[1] == ["'=1+1", "' @x", "'-a", 'b,"c"', r"d\re", "-0.5"]
 
 
 @pytest.mark.parametrize(
@@ -95,4 +94,4 @@ def test_formulas_stay_text_and_numbers_stay_numbers():
     ],
 )
 def test_paths_are_shortened_only_while_they_stay_distinct(names, short):
-    assert short_names({"bots": [{"name": name} for name in names]}) == short
+    assert short_names(names) == short

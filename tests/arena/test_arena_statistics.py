@@ -5,11 +5,10 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import stats
 
-from baraha.arena.cross_play import cross_play
+import baraha
+from baraha.arena import statistics
 from baraha.arena.duplicate import play_duplicate
-from baraha.arena.ratings import rate, seats_outdone
-from baraha.arena.scoring import score
-from baraha.arena.statistics import estimate
+from baraha.arena.statistics import Moments, bounded_mean, seats_outdone
 from baraha.bots.loading import make_bot
 from baraha.engine.setup import Setup
 from baraha.games import find_game
@@ -20,25 +19,54 @@ def table(game, players, *names, seed=0):
     return setup, [make_bot(name, setup, seed * 100 + place) for place, name in enumerate(names)]
 
 
-def test_the_interval_is_students():
-    samples = np.random.default_rng(0).normal(size=7)
-    assert estimate(samples).interval == pytest.approx(stats.ttest_1samp(samples, 0).confidence_interval())
-    assert estimate(np.array([0.5]), 0, 1) == (0.5, 0, 1)
+def score(setup, bots, hands, seed):
+    return baraha.evaluate(setup, bots, hands=hands, seed=seed).to_dict()
 
 
-def test_intervals_cover_the_truth_about_95_times_in_100():
-    covered = []
+def cross_play(setup, bots, hands, seed):
+    return baraha.cross_play(setup, bots, hands=hands, seed=seed).to_dict()
+
+
+def rate(wins):
+    return statistics.rate(Moments.of(wins.reshape(len(wins), -1)))
+
+
+def test_the_interval_is_students_with_a_sample_at_each_bound():
+    samples = np.random.default_rng(0).random(7)
+    expected = stats.ttest_1samp([*samples, 0, 1], 0).confidence_interval()
+    assert bounded_mean(samples, 0, 1) == pytest.approx((samples.mean(), *expected))
+    assert bounded_mean(np.array([0.5]), 0, 1) == (0.5, 0, 1)
+
+
+@pytest.mark.parametrize("count", [2, 5, 20, 100, 1000])
+def test_intervals_cover_rare_and_common_outcomes_at_any_size(count):
+    wins = np.arange(count + 1)
+    _, low, high = np.transpose([bounded_mean(np.arange(count) < won, 0, 1) for won in wins])
+    for chance in (0.001, 0.003, 0.01, 0.03, 0.1, 0.25, 0.5):
+        assert stats.binom.pmf(wins, count, chance) @ ((low <= chance) & (chance <= high)) > 0.915, chance
+
+
+@pytest.mark.parametrize(("hands", "most"), [(10, 1), (500, 0.985)])
+def test_an_arenas_intervals_cover_the_truth(hands, most):
+    covered, bots = [], table("1234", 5, "random", "random")
     for seed in range(400):
-        results = score(*table("1234", 5, "random", "random", seed=seed), 500, seed)
+        results = score(*bots, hands, seed)
         bot, lead = results["bots"][0], results["differences"][0]
         truths = [(bot["share_interval"], 0.2), (lead["reward_interval"], 0), (bot["rating_interval"], 0)]
         covered.append([low <= truth <= high for (low, high), truth in truths])
-    assert np.mean(covered, axis=0) == pytest.approx([0.95] * 3, abs=0.03)
+    assert 0.925 <= min(np.mean(covered, axis=0)) <= most
+
+
+def test_a_few_hands_that_agree_show_how_little_is_known():
+    for seed in range(30):
+        low, high = baraha.evaluate("1234", ["greedy", "random"], hands=8, seed=seed).bots[0].share_interval
+        assert high - low > 0.8
 
 
 def test_intervals_are_over_deals_so_equal_fixed_bots_tie_exactly():
-    for bot in score(*table("1234", 4, "greedy", "greedy"), 400, 0)["bots"]:
-        assert [bot["win_share"], *bot["share_interval"]] == pytest.approx([0.25] * 3)
+    for bot in score(*table("1234", 4, "greedy", "greedy"), 4000, 0)["bots"]:
+        assert bot["win_share"] == pytest.approx(0.25)
+        assert bot["share_interval"] == pytest.approx([0.25] * 2, abs=0.0025)
 
 
 def test_figures_are_per_seat_and_differences_are_paired():
@@ -51,7 +79,7 @@ def test_figures_are_per_seat_and_differences_are_paired():
     assert greedy["win_share"] + 3 * random["win_share"] == pytest.approx(1)
     [lead] = results["differences"]
     assert lead["bots"] == [0, 1]
-    assert lead["reward_interval"] == pytest.approx(stats.ttest_rel(first, rest).confidence_interval())
+    assert lead["reward_interval"] == pytest.approx(bounded_mean(first - rest, -2, 2).interval)
 
 
 def test_a_table_of_watchers_reaches_the_limit_and_nobody_is_safe():
@@ -60,9 +88,9 @@ def test_a_table_of_watchers_reaches_the_limit_and_nobody_is_safe():
 
 
 def test_only_seats_that_are_paid_more_count_as_wins():
-    hands = np.array([[[1, -0.5, -0.5], [-0.5, 1, -0.5], [0.25, 0.25, -0.5]]])
-    assert seats_outdone(hands[:, :, :1], hands[:, :, 1:]).tolist() == [3]
-    assert seats_outdone(hands[:, :, 1:], hands[:, :, :1]).tolist() == [1]
+    hands = np.array([[[1, -0.5, -0.5], [-0.5, 1, -0.5], [0.25, 0.25, -0.5]]]).T
+    assert seats_outdone(hands[:1], hands[1:]).tolist() == [3]
+    assert seats_outdone(hands[1:], hands[:1]).tolist() == [1]
 
 
 def test_ratings_find_known_strengths_and_allow_for_results_that_come_together():

@@ -5,8 +5,7 @@ import pytest
 
 import baraha
 from baraha.arena import duplicate
-from baraha.arena.duplicate import play_duplicate
-from baraha.arena.scoring import deals_for
+from baraha.arena.duplicate import deals_for, play_duplicate
 from baraha.bots.loading import make_bot
 from baraha.engine.setup import Setup
 from baraha.games import find_game
@@ -43,10 +42,11 @@ def test_each_rotation_is_the_same_deal_with_the_bots_moved_one_seat():
 
 
 def test_deals_do_not_depend_on_how_many_are_played_at_a_time(monkeypatch):
-    whole, counted = play_duplicate(SETUP, [GREEDY], 50, seed=1), []
-    monkeypatch.setattr(duplicate, "_SEATS_AT_A_TIME", 9 * 20)
-    assert np.array_equal(play_duplicate(SETUP, [GREEDY], 50, 1, counted.append), whole)
-    assert counted == [60, 60, 30]
+    bots = [make_bot("random", SETUP), GREEDY]
+    whole = play_duplicate(SETUP, bots, 50, seed=1)
+    monkeypatch.setattr(duplicate, "_SEATS_A_BLOCK", 9 * 20)
+    assert list(map(len, duplicate.blocks_of(50, SETUP, bots))) == [20, 20, 10]
+    assert np.array_equal(play_duplicate(SETUP, bots, 50, 1), whole)
 
 
 def test_hands_are_rounded_up_to_whole_deals():
@@ -80,5 +80,5 @@ def test_a_fault_that_needs_a_whole_batch_blames_no_single_hand():
             [mask] = masks
             return np.array([mask.argmax()])
 
-    with pytest.raises(baraha.BarahaError, match=re.escape("a batch of 20 hands from deal 0")):
-        play_duplicate(SETUP, [make_bot(OneAtATime(), SETUP), GREEDY], 20, seed=7)
+    with pytest.raises(baraha.BarahaError, match=re.escape("a batch of 60 hands from deal 0")):
+        play_duplicate(SETUP, [make_bot(OneAtATime(), SETUP), GREEDY], 20 * 32, seed=7)

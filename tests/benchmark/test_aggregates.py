@@ -23,7 +23,10 @@ def test_the_interval_agrees_with_scipys_bootstrap():
     def middle(*samples, axis):
         return stats.trim_mean(np.concatenate(samples, axis=axis), 0.25, axis=axis)
 
-    expected = stats.bootstrap(tasks, middle, method="percentile", random_state=0).confidence_interval
+    level = 1 - 2 * stats.norm.cdf(stats.t.ppf(0.025, 9) * (10 / 9) ** 0.5)
+    expected = list(
+        stats.bootstrap(tasks, middle, method="percentile", confidence_level=level, random_state=0).confidence_interval
+    )
     assert interquartile_mean(tasks)["interval"] == pytest.approx(expected, abs=0.03)
 
 
@@ -40,3 +43,19 @@ def test_one_seed_gives_no_interval():
     one = [np.array([0.3])]
     for figure in (mean_over_seeds([0.3]), interquartile_mean(one), probability_of_improvement(one, one)):
         assert figure["interval"] is None
+
+
+def test_a_run_that_a_quartile_cuts_counts_for_its_part_inside():
+    # Of five runs, the middle half is three quarters each of the second and fourth, and all of the third.
+    assert interquartile_mean([np.array([-50, 0, 0, 10, 50])])["value"] == pytest.approx(0.75 * 10 / 2.5)
+
+
+@pytest.mark.parametrize("seeds", [5, 10])
+def test_intervals_over_seeds_cover_the_truth(seeds, monkeypatch):
+    monkeypatch.setattr("baraha_training.benchmark.aggregates.RESAMPLES", 1000)
+    random, covered = np.random.default_rng(0), []
+    for _ in range(400):
+        first, second = random.normal(size=(2, 3, seeds))
+        figures = [(interquartile_mean(first), 0), (probability_of_improvement(first, second), 0.5)]
+        covered.append([figure["interval"][0] <= truth <= figure["interval"][1] for figure, truth in figures])
+    assert min(np.mean(covered, axis=0)) > 0.94

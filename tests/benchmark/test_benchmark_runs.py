@@ -8,7 +8,7 @@ import socket
 import subprocess
 import sys
 import tempfile
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -21,6 +21,7 @@ from baraha_training.benchmark import running, scoring
 from baraha_training.benchmark.job import run_job
 from baraha_training.benchmark.suite import read_suite
 
+pytestmark = pytest.mark.filterwarnings("ignore:with fewer than 10 seeds")
 ODD_NAME, ODD_TASK = '=HYPERLINK("x")<script>$\\frac{$', "+<img src=x onerror=a>ไพ่"
 SUITE = f"""
 title = '</title><b>'
@@ -90,16 +91,17 @@ def trained(monkeypatch):
     def run_here(missing, _):
         for job in missing:
             jobs.append(job)
-            yield job, run_job(job.recipe)
+            yield job, run_job(job)
 
     monkeypatch.setattr(running, "run_locally", run_here)
-    monkeypatch.setattr(running, "render_report", lambda _: "")
+    monkeypatch.setattr("baraha_training.benchmark.report.render_report", lambda _: "")
     return jobs
 
 
 def benchmark(suite, folder, note=print):
-    arguments = {"workers": 1, "ray": None, "note": note, "progress": lambda *_: nullcontext(lambda _: None)}
-    return running.run_benchmark(read_suite(str(suite)), folder, **arguments)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(running, "note", note)
+        return running.run_benchmark(suite, folder, workers=1, verbose=True).to_dict()
 
 
 def results_in(folder):
@@ -110,7 +112,7 @@ def test_runs_that_crash_are_reported_and_the_others_finish(faulty):
     results = results_in(faulty)
     raised, died = results["failures"]
     assert (raised["seed"], raised["error"]) == (1, "RuntimeError: <i>diverged</i>")
-    assert (died["seed"], died["error"]) == (2, "its process died, with exit status 7")
+    assert (died["seed"], died["error"]) == (2, "its process died: EXIT(7)")
     assert "in update" in (faulty / raised["folder"] / "failure.txt").read_text()
     seeds = {name: entry["seeds"] for name, entry in results["tasks"][ODD_TASK]["algorithms"].items()}
     assert seeds == {"dmc": [0, 1, 2], ODD_NAME: [0]}
@@ -145,8 +147,12 @@ def test_a_score_is_0_for_random_and_1_for_the_best_reference(faulty):
 def test_started_again_it_does_only_what_failed_or_is_damaged(home, faulty, trained, tmp_path):
     shutil.copytree(faulty, tmp_path / "out")
     (tmp_path / "out" / results_in(faulty)["runs"][0]["folder"] / "run.json").write_text('{"vers')
-    results = benchmark(home / "suite.toml", tmp_path / "out")
-    assert [(job.algorithm, job.seed) for job in trained] == [("dmc", 0), (ODD_NAME, 1), (ODD_NAME, 2)]
+    bot = tmp_path / "out" / results_in(faulty)["runs"][1]["folder"] / "bot.onnx"
+    bot.write_bytes(bot.read_bytes()[:5000] + bytes(100) + bot.read_bytes()[5100:])
+    with pytest.warns(UserWarning, match="is damaged"):
+        results = benchmark(home / "suite.toml", tmp_path / "out")
+    assert [(job.algorithm, job.seed) for job in trained] == [("dmc", 0), (ODD_NAME, 0), (ODD_NAME, 1), (ODD_NAME, 2)]
+    assert sorted(path.name for path in tmp_path.rglob("*.damaged-1")) == ["bot.onnx.damaged-1", "run.json.damaged-1"]
     assert (len(results["runs"]), results["failures"], list(tmp_path.rglob("failure.txt"))) == (6, [], [])
     assert all(match in results["matches"] for match in results_in(faulty)["matches"])
 
@@ -187,8 +193,9 @@ def test_the_curve_is_scored_against_the_bot_that_the_task_names(faulty):
 
 
 def test_a_budget_of_cpu_seconds_is_spent(home):
-    recipe = read_suite(str(home / "suite.toml")).jobs()[0].recipe | {"steps": None, "cpu_seconds": 0.2}
-    progress = run_job(recipe).record["progress"]
+    job = read_suite(str(home / "suite.toml")).jobs()[0]
+    job.recipe.update(steps=None, cpu_seconds=0.2)
+    progress = run_job(job).record["progress"]
     assert progress["curve"][-1]["cpu_seconds"] == progress["cpu_seconds"] >= 0.2
 
 

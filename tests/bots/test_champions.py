@@ -5,15 +5,15 @@ import warnings
 import pytest
 
 import baraha
-from baraha.arena.scoring import score
-from baraha.bots.catalogue import catalogue
-from baraha.bots.loading import bot_names
+from baraha import evaluate
+from baraha.bots.loading import bot_names, catalogue
 from baraha.engine.setup import Setup
 from baraha.games import find_game
 from baraha_app.cli import main
 from baraha_checkpoints import shipped_bots
-from baraha_training.learning import Learning
-from baraha_training.recipe import read_recipe
+from baraha_training.run.learner import Learner
+from baraha_training.run.recipe import make_recipe
+from runs import tiny_recipe
 
 
 def test_the_champion_plays_legally_at_every_table_size(game):
@@ -21,19 +21,19 @@ def test_the_champion_plays_legally_at_every_table_size(game):
     for players in range(rules.min_players, rules.max_players + 1):
         with warnings.catch_warnings(action="error"):
             bots = [baraha.load_bot(name, game, players, seed=0) for name in ("champion", "random")]
-        assert score(Setup(rules, players), bots, 40, seed=0)["bots"][0]["name"] == "champion"
+        assert evaluate(rules, bots, players, hands=40).bots[0].name == "champion"
 
 
 def test_the_1234_champion_beats_greedy():
     setup = Setup(find_game("1234"), 4)
     bots = [baraha.load_bot(name, "1234", 4, seed=0) for name in ("champion", "greedy")]
-    assert score(setup, bots, 2000, seed=0)["bots"][0]["win_share"] > 0.36
+    assert evaluate(setup, bots, hands=2000).bots[0].share > 0.36
 
 
 def test_the_champion_plays_the_plain_game_too():
     setup = Setup(find_game("123pass"), 4, {"attention": False})
     champion = baraha.load_bot("champion", "123pass", 4, seed=0, attention=False)
-    assert score(setup, [champion], 200, seed=0)["limit_share"] < 0.2
+    assert evaluate(setup, [champion], hands=200).to_dict()["limit_share"] < 0.2
 
 
 def test_the_champion_needs_no_torch():
@@ -44,7 +44,7 @@ def test_the_champion_needs_no_torch():
 def test_the_champion_is_small_and_was_made_by_the_recipe_beside_it(game):
     path = shipped_bots(find_game(game).id)["champion"]
     assert path.stat().st_size <= 2_000_000
-    recipe = Learning(read_recipe(path.with_suffix(".toml"), {}, {}), new=False).recipe
+    recipe = Learner(make_recipe(path.with_suffix(".toml")), new=False).recipe
     info = baraha.load_bot("champion", game).info
     assert (info.made["algo"], info.made["seed"], info.players) == (recipe.algo, recipe.seed, sorted({*recipe.players}))
     assert all(recipe.settings[name] == value for name, value in info.made["settings"].items() if name != "start_from")
@@ -57,3 +57,27 @@ def test_the_command_lists_every_bot(game, capsys):
     printed, listings = capsys.readouterr().out, list(catalogue(find_game(game)))
     assert [listing.name for listing in listings] == bot_names(find_game(game))
     assert all(text in printed for listing in listings for text in listing)
+
+
+@pytest.mark.parametrize(
+    ("made", "met", "warning"),
+    [
+        ({"attention": False}, {}, "trained for attention=False, and here plays at attention=True"),
+        ({}, {"max_passes": 5}, "max_passes=40, and here plays at max_passes=5"),
+        ({}, {"num_players": 8}, "trained for 4 players, and here plays at 8"),
+    ],
+)
+def test_a_bot_warns_wherever_it_meets_a_table_that_it_was_not_made_for(made, met, warning, tmp_path):
+    Learner(tiny_recipe("123pass", options=made), "cpu").export(path := tmp_path / "bot.onnx")
+    with warnings.catch_warnings(action="error"):
+        loaded = baraha.load_bot(path, "123pass", ranks="J Q K 5", **made)
+    options = {name: value for name, value in met.items() if name != "num_players"}
+    sizes = [4, met.get("num_players", 4)]
+    for meet in (
+        lambda: baraha.load_bot(path, "123pass", **met),
+        lambda: baraha.gym_env("123pass", opponents=loaded, **met),
+        lambda: evaluate("123pass", [baraha.mixture([loaded])], hands=1, **met),
+        lambda: Learner(tiny_recipe("123pass", {"opponents": {str(path): 1}}, players=sizes, options=options), "cpu"),
+    ):
+        with pytest.warns(UserWarning, match=warning):
+            meet()

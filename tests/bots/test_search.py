@@ -1,4 +1,4 @@
-"""The `search` bot, and the tables that it imagines."""
+"""The `search` bot, and the tables that it deals to fit."""
 
 import contextlib
 
@@ -18,36 +18,38 @@ from runs import decisions
 NO_TABLE = "no such table"
 
 
-def imagined(game, players, **options):
+def determinized(game, players, **options):
     """Real decisions with a choice, and a table for each."""
     observations, masks = decisions(game, players, tables=12, steps=40, **options)
     free = masks.sum(axis=1) > 1
     observations, masks, rows = observations[free], masks[free], np.arange(free.sum())
-    tables = baraha.load_bot("search", game, players, **options)._imagine(observations, rows, rows.astype(np.uint64))
+    tables = baraha.load_bot("search", game, players, **options)._determinize(
+        observations, rows, rows.astype(np.uint64)
+    )
     seen = tables.look(rows, np.zeros_like(rows))
-    assert np.array_equal(seen.observation, observations)
-    assert np.array_equal(seen.mask, masks)
+    assert np.array_equal(seen[0], observations)
+    assert np.array_equal(seen[1], masks)
     return tables.records
 
 
 @pytest.mark.parametrize("players", [2, 3, 4, 5])
-def test_an_imagined_1234_table_gives_the_observation_and_has_every_card_once(players):
-    for table in imagined("1234", players):
+def test_a_determinized_1234_table_gives_the_observation_and_has_every_card_once(players):
+    for table in determinized("1234", players):
         sets = [table["face_up"], *table["hands"][:players]]
         cards = [card for members in sets for card in range(52) if members >> card & 1]
         assert sorted([*cards, *table["deck"][table["drawn"] :]]) == list(range(52))
 
 
 @pytest.mark.parametrize(("players", "options"), [(3, {}), (5, {"attention": False}), (13, {"max_passes": 500})])
-def test_an_imagined_123pass_table_gives_the_observation_and_has_every_card_once(players, options):
-    hands = imagined("123pass", players, **options)["hands"][:, :players]
+def test_a_determinized_123pass_table_gives_the_observation_and_has_every_card_once(players, options):
+    hands = determinized("123pass", players, **options)["hands"][:, :players]
     assert (np.sort(hands.reshape(len(hands), -1)) == np.arange(4 * players)).all()
 
 
 def test_the_hidden_cards_vary_and_choices_follow_the_seed(game):
     observations, masks = decisions(game, steps=2)
     first, again, other = (baraha.load_bot("search:8", game, seed=seed) for seed in (0, 0, 1))
-    tables = first._imagine(observations, np.zeros(20, np.int64), np.arange(20, dtype=np.uint64))
+    tables = first._determinize(observations, np.zeros(20, np.int64), np.arange(20, dtype=np.uint64))
     assert len({hands.tobytes() for hands in tables.records["hands"]}) == 20
     actions = first.act_batch(observations, masks)
     assert np.array_equal(actions, again.act_batch(observations, masks))

@@ -5,7 +5,7 @@ import pytest
 
 import baraha
 from baraha.arena.duplicate import play_duplicate
-from baraha.bots.loading import make_bot, make_typed_bot
+from baraha.bots.loading import make_bot
 from baraha.engine.setup import Setup
 from baraha.errors import BarahaError
 from baraha.games import find_game
@@ -69,9 +69,11 @@ def test_a_loaded_bot_is_a_spec_for_its_own_game_only():
 
 def test_a_command_line_may_name_a_class():
     setup, (observations, masks) = Setup(find_game("1234")), decisions("1234")
-    assert np.array_equal(make_typed_bot("learners:Lowest", setup).act_batch(observations, masks), masks.argmax(axis=1))
+    assert np.array_equal(
+        make_bot("learners:Lowest", setup, imports=True).act_batch(observations, masks), masks.argmax(axis=1)
+    )
     with pytest.raises(BarahaError, match="cannot import 'learners:Nobody'"):
-        make_typed_bot("learners:Nobody", setup)
+        make_bot("learners:Nobody", setup, imports=True)
 
 
 @pytest.mark.parametrize(

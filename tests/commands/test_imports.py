@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-from baraha_training.learning import Learning
+from baraha_training.run.learner import Learner
 from runs import tiny_recipe
 
 RUN = """
@@ -35,7 +35,7 @@ assert not {"torch", "onnxruntime", "matplotlib", "baraha_training"} & set(sys.m
 
 
 def test_without_the_train_extra_bot_files_play_and_training_says_what_to_install(tmp_path):
-    Learning(tiny_recipe(), "cpu").export(tmp_path / "bot.onnx")
+    Learner(tiny_recipe(), "cpu").export(tmp_path / "bot.onnx")
     code = """
 sys.modules.update(dict.fromkeys(["torch", "onnx", "filelock", "tensorboard", "stable_baselines3", "sb3_contrib"]))
 assert run("arena 1234 bot.onnx greedy --hands 8") == 0

@@ -6,7 +6,7 @@ import signal
 import pytest
 
 import baraha
-from baraha_training.learning import Learning
+from baraha_training.run.learner import Learner
 from runs import TINY, run_command
 
 SMALL = "--threads 1 " + " ".join(f"--set {name}={value}" for name, value in TINY.items())
@@ -51,11 +51,11 @@ def test_train_then_export_then_arena(tmp_path, capsys):
 
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
 def test_a_signal_in_mid_update_saves_and_sets_the_status(number, status, tmp_path, monkeypatch, capsys):
-    update = Learning.update
-    monkeypatch.setattr(Learning, "update", lambda learning: signal.raise_signal(number) or update(learning))
+    update = Learner.update
+    monkeypatch.setattr(Learner, "update", lambda learning: signal.raise_signal(number) or update(learning))
     (tmp_path / "recipe.toml").write_text("curve_points = 0")
     assert run_command(f"train 1234 --out run --recipe recipe.toml --minutes 60 {SMALL}") == status
-    assert "add --resume" in capsys.readouterr().out
+    assert "--resume" in capsys.readouterr().out
     assert json.loads((tmp_path / "run/run.json").read_text())["progress"]["updates"] == 1
     assert (tmp_path / "run/bot.onnx").is_file()
 
@@ -78,7 +78,7 @@ def test_a_signal_in_mid_update_saves_and_sets_the_status(number, status, tmp_pa
         ("train 1234 --out run --set entropy", "NAME=VALUE"),
         ("train 1234 --out run --set entropy=-1", "entropy = -1"),
         ("train 1234 --out run --set opponents={self=", "opponents"),
-        ("train 1234 --out run --option attention=false", "no options of its own"),
+        ("train 1234 --out run --option attention=false", "its options are ranks"),
         ("train 1234 --out run --recipe missing.toml", "cannot read missing.toml"),
         ("train 1234 --out run --device abacus", "try cpu or auto"),
         (f"train 1234 --out file {SMALL}", "is a file; name a folder"),

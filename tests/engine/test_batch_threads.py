@@ -14,8 +14,7 @@ import numpy as np
 import pytest
 
 import baraha
-from baraha.engine.board import CALLER
-from baraha.engine.threads import Crew
+from baraha.engine.threads import CALLER, Crew
 from baraha.errors import BarahaError
 
 TABLES = 333  # Parts of unequal size.
@@ -119,7 +118,7 @@ def test_no_kind_of_action_array_compiles_the_step_again(game):
     tables = dealt(game, 1)
     for change in (np.asfortranarray, lambda a: a.astype(">i8"), lambda a: np.broadcast_to(a, a.shape)):
         tables.step(change(tables.sample()))
-    assert len(tables._compiled.work.signatures) == 1
+    assert len(tables._setup.kernels.step.signatures) == 1
 
 
 @pytest.mark.parametrize("raiser", [CALLER, 1])

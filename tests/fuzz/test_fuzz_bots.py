@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from baraha.bots.bot_file import BotInfo
-from baraha.bots.loading import bot_file_of, make_typed_bot
+from baraha.bots.loading import bot_file_of, make_bot
 from baraha.engine.setup import Setup
 from baraha.errors import BarahaError
 from baraha.games import find_game
@@ -28,16 +28,16 @@ def bot_file(folder):
 
 def test_no_module_can_be_named_here():
     with pytest.raises(BarahaError, match="No module named 'json'"):
-        make_typed_bot("json:JSONDecoder", Setup(find_game("1234")))
+        make_bot("json:JSONDecoder", Setup(find_game("1234")), imports=True)
 
 
 @given(st.sampled_from(["1234", "123pass"]), st.sampled_from(SPECS).flatmap(mistyped) | texts)
 def test_any_spec_is_a_bot_for_the_game_or_refused(game, spec):
     setup = Setup(find_game(game))
     assert short_name(check_bot_sizes(spec)).isprintable()
-    assert (path := bot_file_of(spec, setup.game)) is None or path.is_file()
+    assert (path := bot_file_of(spec, setup)) is None or path.is_file()
     with result_or_refusal():
-        assert make_typed_bot(spec, setup, 0).game == setup.game
+        assert make_bot(spec, setup, 0, imports=True).game == setup.game
 
 
 @given(changed(METADATA), st.data())

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from baraha.arena.replay_file import parse_replay, read_replay
+from baraha.play.replay import parse_replay, read_replay
 from baraha_app.terminal.replay_viewer import Review
 from fuzz.inputs import changed, result_or_refusal, saved
 from play.people import play_out, seated

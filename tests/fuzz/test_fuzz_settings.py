@@ -9,8 +9,8 @@ from baraha.engine.hand import Hand
 from baraha_app.commands.arguments import read_assignments, read_setup
 from baraha_training.algorithms.ppo import PPO
 from baraha_training.benchmark.suite import AlgorithmEntry, Suite, TaskEntry, read_suite
-from baraha_training.learning import Learning
-from baraha_training.recipe import Recipe, read_recipe
+from baraha_training.run.learner import Learner
+from baraha_training.run.recipe import Recipe, make_recipe
 from fuzz.inputs import as_toml, changed, mistyped, result_or_refusal, saved, texts, values
 
 OPTIONS = {"attention": False, "max_passes": 5, "ranks": "J,Q,K", "watching_median": 0.2, "reaction_sigma": 0}
@@ -36,7 +36,7 @@ def assignments(valid, names=()):
 
 def start(recipe):
     """Some settings are first used in an update. A run that lost its small batch would only be slow."""
-    learning = Learning(recipe, "cpu")
+    learning = Learner(recipe, "cpu")
     if learning.recipe.settings["batch"] < 100:
         learning.update()
         assert learning.share_done > 0 or learning.recipe.budget[1] > 1e300
@@ -44,7 +44,7 @@ def start(recipe):
 
 def test_the_files_are_valid_before_they_are_changed(folder):
     (path := folder / "valid.toml").write_text(as_toml(RECIPE))
-    start(read_recipe(path, ONE_THREAD, {}))
+    start(make_recipe(path, **ONE_THREAD))
     path.write_text(as_toml(SUITE))
     assert len(read_suite(str(path)).jobs()) == 2
 
@@ -53,7 +53,7 @@ def test_the_files_are_valid_before_they_are_changed(folder):
 def test_any_recipe_trains_or_is_refused(folder, content):
     (path := folder / "recipe.toml").write_bytes(content)
     with result_or_refusal():
-        start(read_recipe(path, {"game": "123pass", **ONE_THREAD}, {}))
+        start(make_recipe(path, **{"game": "123pass", **ONE_THREAD}))
 
 
 @given(
@@ -87,4 +87,4 @@ def test_any_option_gives_a_table_or_is_refused(pairs):
 def test_any_setting_trains_or_is_refused(pairs):
     with result_or_refusal():
         tables = {"settings": SETTINGS | read_assignments("--set", pairs)}
-        start(read_recipe(None, {"game": "1234", "steps": 9, **ONE_THREAD}, tables))
+        start(make_recipe(game="1234", steps=9, **ONE_THREAD, **tables))

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import baraha
 from baraha.cards import card_name, card_names, parse_cards, parse_rank
 from baraha_app.terminal.keyboard import words_of
-from baraha_app.terminal.typed_cards import pick_cards
+from baraha_app.terminal.table import typed_cards
 from fuzz.inputs import changed, mistyped, result_or_refusal, texts, values
 from runs import run_command
 
@@ -46,7 +46,7 @@ def test_anything_is_a_rank_or_refused(rank):
 def test_typed_cards_come_from_the_hand_once_each(hand, suits_matter, data):
     words = words_of(data.draw(mistyped(card_names(hand), st.sampled_from(CARD_WORDS) | texts)))
     with result_or_refusal():
-        picked = pick_cards(words, hand, suits_matter)
+        picked = typed_cards(words, hand, suits_matter)
         assert len(set(picked) & set(hand)) == len(picked) == len(words)
 
 

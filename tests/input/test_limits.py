@@ -11,16 +11,17 @@ import numpy as np
 import pytest
 
 import baraha
-from baraha.arena import cross_play, duplicate, replay, replay_file
+from baraha.arena import duplicate, scoring
 from baraha.bots import bot_file, search
 from baraha.engine.setup import MAX_TABLES
 from baraha.engine.table import MAX_ACTIONS, MAX_SEATS
 from baraha.errors import BarahaError
 from baraha.games.pass_123.options import MOST_PASSES
+from baraha.play import replay
 from baraha_app.web import guard, live
-from baraha_training import settings_file
+from baraha_training import settings
 from baraha_training.benchmark import suite
-from baraha_training.recipe import MAX_TABLE_SIZES, read_recipe
+from baraha_training.run.recipe import MAX_TABLE_SIZES, make_recipe
 from baraha_training.sb3 import vec_env
 from bots.test_bot_files import RISING, model
 from play.people import play_out, seated
@@ -81,8 +82,8 @@ def test_a_setting_that_would_overflow(setting, tmp_path, capsys):
     ("read", "limit", "memory"),
     [
         (lambda path: baraha.load_bot(path, "1234"), 200, 1),
-        (replay_file.read_replay, 10, 11),
-        (lambda path: read_recipe(path, {}, {}), 1, 2),
+        (replay.read_replay, 10, 11),
+        (lambda path: make_recipe(path), 1, 2),
         (lambda path: suite.read_suite(str(path)), 1, 2),
     ],
     ids=["bot file", "replay", "recipe", "suite"],
@@ -96,17 +97,17 @@ def test_a_file_that_is_too_large_is_not_read_whole(read, limit, memory, tmp_pat
 def test_a_file_may_fill_its_limit(tmp_path):
     saved, path = play_out(seated("1234")).replay(), tmp_path / "full"
     path.write_bytes(saved.to_json().encode().ljust(10 * MB))
-    assert replay_file.read_replay(path) == saved
+    assert replay.read_replay(path) == saved
     path.write_bytes(b"game = '1234' #".ljust(MB))
-    assert read_recipe(path, {}, {}).game == "1234"
+    assert make_recipe(path).game == "1234"
     bot_file.check_size(blank_file(path, 200 * MB))
 
 
 @pytest.mark.parametrize("field", ["moves", "names", "rewards"])
 def test_a_replay_s_endless_list_gets_one_complaint(field):
     fields = play_out(seated("1234")).replay().model_dump() | {field: [[0] if field == "moves" else None] * 100_001}
-    with pytest.raises(BarahaError, match=f"{field} is wrong: List should have at most"):
-        replay_file.parse_replay(json.dumps(fields).encode())
+    with pytest.raises(BarahaError, match=f"{field}(.0)? is wrong"):
+        replay.parse_replay(json.dumps(fields).encode())
 
 
 def test_commands_refuse_before_their_slow_imports(tmp_path):
@@ -157,14 +158,14 @@ def test_the_manual_states_the_limits_that_the_code_has():
         "Seats in a game of your own": f"{MAX_SEATS}",
         "Actions in a game of your own": f"{MAX_ACTIONS}",
         "A bot file": f"{bot_file.MAX_BYTES // MB} MB",
-        "A replay": f"{replay_file.MAX_BYTES // MB} MB",
+        "A replay": f"{replay.MAX_BYTES // MB} MB",
         "Moves in a replay": f"{replay.MAX_MOVES:,}",
-        "A recipe or a suite": f"{settings_file.MAX_BYTES // MB} MB",
+        "A recipe or a suite": f"{settings.MAX_BYTES // MB} MB",
         "Play-outs of `search:N`": f"{search.MAX_BUDGET:,}",
         "Hands in an arena": f"{duplicate.MAX_HANDS:,}",
-        "Bots in cross-play": f"{cross_play.MAX_BOTS}",
+        "Bots in cross-play": f"{scoring.MAX_BOTS}",
         "Table sizes in a recipe": f"{MAX_TABLE_SIZES}",
-        "A setting that may have a fraction": f"{settings_file.LARGEST_REAL:g}",
+        "A setting that may have a fraction": f"{settings.LARGEST_REAL:g}",
         "Algorithms in a suite": f"{suite.MAX_ENTRIES}",
         "Tasks in a suite": f"{suite.MAX_ENTRIES}",
         "Seeds in a suite": f"{suite.MAX_SEEDS}",

@@ -10,7 +10,7 @@ import pytest
 
 import baraha
 from baraha.bots.loading import bot_file_of
-from baraha.games import find_game
+from baraha.games import make_setup
 from baraha_app.cli import app
 from baraha_app.commands.arguments import read_path
 from baraha_app.web.menu import Menu
@@ -78,7 +78,7 @@ def test_a_suite_and_its_references(folder):
     text = f"steps = 1\n[algorithms.ppo.settings]\nwidth = 8\n[tasks.t]\ngame = '123pass'\nreferences = ['{BOT}']\n"
     (folder / "ชุด.toml").write_text(text, encoding="utf-8")
     [reference] = read_suite(f"{FOLDER}/ชุด.toml").tasks["t"].reference_bots()
-    assert bot_file_of(reference, find_game("123pass")) == folder / "บอท หนึ่ง.onnx"
+    assert bot_file_of(reference, make_setup("123pass")) == folder / "บอท หนึ่ง.onnx"
 
 
 @pytest.mark.parametrize(

@@ -5,12 +5,12 @@ import json
 
 import pytest
 
-from baraha.arena.replay_file import parse_replay
 from baraha.cards import card_names, parse_cards
 from baraha.errors import BarahaError
+from baraha.play.replay import parse_replay
 from baraha_app.commands.arguments import read_setup
 from baraha_training.benchmark.suite import read_suite
-from baraha_training.recipe import read_recipe
+from baraha_training.run.recipe import make_recipe
 from play.people import play_out, seated
 
 RECIPE = '# ไพ่\ngame = "123pass"\nalgo = "mmd"\n[options]\nmax_passes = 5\n'
@@ -51,7 +51,9 @@ def replay():
 
 @ways
 def test_a_recipe(save, file):
-    assert read_recipe(file(save(RECIPE.upper())), {"game": "123pass"}, {}) == read_recipe(file(RECIPE), {}, {})
+    saved, plain = make_recipe(file(save(RECIPE.upper())), game="123pass"), make_recipe(file(RECIPE))
+    assert saved.changed(options={}) == plain.changed(options={})
+    assert [each.options for each in saved.setups()] == [each.options for each in plain.setups()]
 
 
 @ways
@@ -99,7 +101,7 @@ def test_names_may_hold_joiners_and_no_break_spaces_but_not_turn_text_round(file
 )
 def test_what_cannot_be_read_is_told_with_its_line(content, cause, file):
     with pytest.raises(BarahaError, match=f"mine.toml.*{cause}"):
-        read_recipe(file(content), {}, {})
+        make_recipe(file(content))
 
 
 def test_a_deck_may_be_a_file_s_text_or_its_lines():

@@ -3,13 +3,17 @@
 import re
 import subprocess
 import sys
+from itertools import chain, product
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from baraha.arena.replay_file import read_replay
+from baraha.play.replay import read_replay
+from baraha_app.hosts.host import Request
+from baraha_app.hosts.pass_123.host import HostPass
+from baraha_app.hosts.pass_123.moves import Pass
 from play.chromium import find_chromium
 from play.people import BENCHMARK
 
@@ -153,10 +157,23 @@ def test_a_whole_timed_round_of_123pass_by_keyboard_alone(visit):
     assert saved_replay(page).measured.seconds >= reaction - 0.01
 
 
+def keys_to_four_of_a_kind():
+    """The shortest way to it at the server's seed, among two greedy bots."""
+    for slots in chain.from_iterable(product(range(4), repeat=count) for count in range(1, 7)):
+        host = HostPass(Request(3, ["greedy"], seed=6))
+        host.deal()
+        for slot in slots:
+            if host.view()["prompt"]["kind"] == "pass":
+                host.act(Pass(slot=slot))
+        if host.view()["prompt"].get("race", {}).get("complete"):
+            return [str(slot + 1) for slot in slots]
+    pytest.fail("choose another seed")
+
+
 def test_the_persons_own_four_of_a_kind_is_the_cue_and_a_reload_leaves_the_time_to_be_drawn(visit):
     page = visit(DESKTOP | {"reduced_motion": "reduce"})
     sit_down(page, "123pass", players="3", opponents="Greedy")
-    for key in "134":
+    for key in keys_to_four_of_a_kind():
         assert next_phase(page) == "pass"
         page.keyboard.press(key)
     page.wait_for_function("() => document.querySelector('#room').dataset.cue === 'cards'")

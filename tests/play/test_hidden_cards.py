@@ -15,7 +15,7 @@ def test_redealing_the_hidden_cards_changes_nothing_that_is_sent_in_any_phase(ga
             real, sent = host.match.hand, (host.view(), host.hint())
             host.match.hand = real.redealt(host.person, np.random.default_rng(seed))
             assert (host.view(), host.hint()) == sent
-            if not np.array_equal(host.match.hand.records["hands"], real.records["hands"]):
+            if not np.array_equal(host.match.hand.tables.records["hands"], real.tables.records["hands"]):
                 compared.add(prompt["kind"])
             host.match.hand = real
             make(host, **any_move(prompt, chance))

@@ -29,7 +29,7 @@ def raced(watch=True, false_starts=0, **slap):
 def test_nothing_tells_the_race_from_another_beat_before_the_person_has_passed():
     host = first_table_where(a_bot_has_four, "123pass")
     racing = host.view(), host.hint()
-    host.match.hand.records["completers"] = 0
+    host.match.hand.tables.records["completers"] = 0
     assert (host.view(), host.hint()) == racing
 
 

@@ -4,14 +4,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from baraha.arena.replay_file import parse_replay, read_replay, write_replay
 from baraha.errors import BarahaError
+from baraha.play.replay import parse_replay, read_replay, write_replay
 from baraha_app.terminal.replay_viewer import Review
 from play.people import make, play_out, seated
 
 
 def story(hand):
-    return [event.text for event in hand.events()], hand.rewards()
+    return [event.text for event in hand.history()], hand.rewards()
 
 
 @settings(max_examples=20, deadline=None)
@@ -60,7 +60,7 @@ def test_a_file_that_went_through_a_windows_editor_reads_alike(saved, tmp_path, 
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"version": 2}, "version 2.*upgrade"),
+        ({"version": 3}, "version 3.*upgrade"),
         ({"version": None}, "no format version"),
         ({"game": "whist"}, "unknown game"),
         ({"game": "os:getcwd"}, "may not name code"),

@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from fastapi.testclient import TestClient
 
-from baraha.arena.replay_file import parse_replay
 from baraha.errors import BarahaError
+from baraha.play.replay import parse_replay
 from baraha_app.web.live import LiveMatches
 from baraha_app.web.menu import Menu
 from baraha_app.web.routes import STATIC, make_app

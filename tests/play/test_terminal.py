@@ -10,7 +10,7 @@ import sys
 import pexpect
 import pytest
 
-from baraha.arena.replay_file import read_replay, write_replay
+from baraha.play.replay import read_replay, write_replay
 from play.people import play_out, seated
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pseudo-terminals")
@@ -79,7 +79,7 @@ def test_a_whole_timed_round_of_123pass_in_plain_ascii(start, tmp_path):
     child.send(" ")
     transcript = transcript_at_exit(child)
     assert transcript.isascii() and not COLOUR.search(transcript)
-    assert "Pass!" in transcript and "You are down" in transcript and "last on the pile" in transcript
+    assert "Pass!" in transcript and "You are down" in transcript and re.search(r"last\s+on\s+the\s+pile", transcript)
     reaction = float(re.search(r"You\s+reacted\s+in\s+([\d.]+)", transcript)[1])
     assert read_replay(tmp_path / "hands" / "baraha-123pass-1.json").measured.seconds >= reaction - 0.01
 

@@ -5,12 +5,12 @@ import random
 
 import pytest
 
-from baraha.arena.replay_file import read_replay
 from baraha.cards import card_names, parse_cards
+from baraha.play.replay import read_replay
 from baraha_app.cli import main
 from baraha_app.hosts.host import RefusedError
 from baraha_app.terminal.keyboard import words_of
-from baraha_app.terminal.typed_cards import pick_cards
+from baraha_app.terminal.table import typed_cards
 from play.people import any_move, make, seated
 
 HAND = parse_cards("Ac 7h 7s 10d Kc")
@@ -56,7 +56,7 @@ def script(game):
     ],
 )
 def test_cards_are_typed_in_any_case_and_without_needless_suits(typed, cards):
-    assert pick_cards(words_of(typed), HAND) == parse_cards(cards)
+    assert typed_cards(words_of(typed), HAND) == parse_cards(cards)
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,7 @@ def test_cards_are_typed_in_any_case_and_without_needless_suits(typed, cards):
 )
 def test_typed_cards_that_are_unclear_or_not_held_are_refused(typed, reason):
     with pytest.raises(RefusedError, match=reason):
-        pick_cards(words_of(typed), HAND)
+        typed_cards(words_of(typed), HAND)
 
 
 def test_piped_input_plays_a_hand_untimed_whatever_its_case_and_line_ends(run, game, tmp_path):

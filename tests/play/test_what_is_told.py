@@ -39,7 +39,7 @@ def test_no_card_is_told_that_the_seat_has_not_seen(game, seed):
 def test_swapping_the_bots_cards_changes_nothing_that_is_told(game):
     host = seated(game, 4, seed=2)
     before = host.view(), host.hint()
-    hands, (first, second, *_) = host.match.hand.records["hands"][0], {0, 1, 2, 3} - {host.person}
+    hands, (first, second, *_) = host.match.hand.tables.records["hands"][0], {0, 1, 2, 3} - {host.person}
     hands[[first, second]] = hands[[second, first]]
     assert (host.view(), host.hint()) == before
 
@@ -80,14 +80,15 @@ def test_a_bot_with_memory_has_a_copy_for_each_seat_that_is_reset_each_hand(monk
     host = seated("123pass", bots=["baraha:Forgetful"], options={"max_passes": 2})
     for _ in range(2):
         make(host, kind="pass", slot=0)
-    assert [bot._wrapped.moves for bot in host.match._bots[1:]] == [2, 2, 2]
+    assert [bot._wrapped.moves for bot in host.match._seating.players[0]._playing[0].values()] == [2, 2, 2]
     host.deal()
-    assert [bot._wrapped.moves for bot in host.match._bots[1:]] == [0, 0, 0]
+    make(host, kind="pass", slot=0)
+    assert [bot._wrapped.moves for bot in host.match._seating.players[0]._playing[0].values()] == [1, 1, 1]
 
 
 def test_an_illegal_move_of_a_bot_names_the_bot_and_is_not_played(monkeypatch):
     monkeypatch.setattr(baraha, "Cheat", Cheat, raising=False)
     host = seated("123pass", bots=["baraha:Cheat"])
-    with pytest.raises(BarahaError, match="'baraha:Cheat' chose action 8"):
+    with pytest.raises(BarahaError, match="'baraha:Cheat' played illegally: action 8"):
         make(host, kind="pass", slot=0)
     assert host.match.hand.moves == []

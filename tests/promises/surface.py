@@ -19,7 +19,7 @@ from baraha_app.web.menu import Menu
 from baraha_app.web.routes import make_app
 from baraha_training.algorithms import find_algorithm
 from baraha_training.benchmark.suite import AlgorithmEntry, Suite, TaskEntry
-from baraha_training.recipe import Recipe
+from baraha_training.run.recipe import Recipe
 from baraha_training.sb3 import vec_env
 
 LISTING = Path(__file__).with_name("surface.txt")
@@ -27,10 +27,12 @@ MODULES = ("baraha", "baraha.authoring", "baraha_training", "baraha_training.sb3
 GAMES = ("1234-v0", "123pass-v0")
 # Members that the package shares between its modules, and so have no underscore, but that are not promised.
 INTERNAL = {
-    "Game": {"imagine", "redeal", "default_players"},
+    "Game": {"determinize", "redeal", "set_time", "variants", "default_players"},
     "Layout": {"positions"},
-    "Options": {"check_deck", "cards_for_deck"},
+    "Options": {"check_deck", "cards_for_deck", "cosmetic"},
     "ScaledFeatures": {"scale", "layers"},
+    "PPO": {"collector", "opponents"},
+    "Task": {"objects"},
     "SelfPlay": {"collector", "opponents"},
     "SelfPlaySettings": {"model_config"},
     "SearchBot": {"budget"},

@@ -55,7 +55,8 @@ def assert_fits(env, agent, seed):
         assert getattr(copy, name) == getattr(env, name)
     np.testing.assert_array_equal(env.state(), before)
     assert sorted(copy._hand.deck()) == sorted(env._hand.deck())
-    replay = copy._hand.rewound()
+    replay = copy.copy()._hand
+    replay.rewind()
     for actions in copy._hand.moves:
         assert all(map(replay.is_legal, replay.seats_to_move, actions))
         assert len(actions) == len(replay.seats_to_move)

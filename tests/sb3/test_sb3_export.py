@@ -5,12 +5,14 @@ import numpy as np
 import pytest
 import torch
 from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecNormalize
 
 import baraha
 from baraha_app.cli import main
 from baraha_training.sb3 import ScaledFeatures, export_bot, vec_env
+from runs import run_command
 
 
 def command(capsys, *arguments):
@@ -97,3 +99,40 @@ def test_the_table_that_a_model_trained_at_is_recorded(make, tmp_path):
     export_bot(opinionated(make("123pass", num_players=7, attention=False)), tmp_path / "bot.onnx")
     info = baraha.load_bot(tmp_path / "bot.onnx", "123pass", num_players=7, attention=False).info
     assert (info.players, info.options["attention"]) == ([7], False)
+
+
+def briefly_trained(env, policy="MlpPolicy", **keywords):
+    return MaskablePPO(policy, env, n_steps=4, batch_size=16, n_epochs=1, seed=0, **keywords).learn(16)
+
+
+def test_a_zip_of_a_model_that_trained_on_normalised_observations_is_refused(tmp_path, capsys):
+    briefly_trained(VecNormalize(vec_env("1234", 4, seed=0))).save(tmp_path / "model.zip")
+    assert run_command("export --out", tmp_path / "bot.onnx", tmp_path / "model.zip") == 2
+    assert "changed observations" in capsys.readouterr().err
+    assert not (tmp_path / "bot.onnx").exists()
+
+
+def test_normalised_rewards_alone_do_no_harm(tmp_path):
+    export_bot(briefly_trained(VecNormalize(vec_env("1234", 4, 3, seed=0), norm_obs=False)), tmp_path / "bot.onnx")
+    assert baraha.load_bot(tmp_path / "bot.onnx", "1234", 3).info.players == [3]
+
+
+def test_a_policy_whose_distribution_is_not_that_of_its_layers_is_refused(tmp_path):
+    class Sharp(MaskableActorCriticPolicy):
+        def _get_action_dist_from_latent(self, latent):
+            return self.action_dist.proba_distribution(action_logits=100 * self.action_net(latent))
+
+    with pytest.raises(baraha.BarahaError, match="differs from the policy"):
+        export_bot(briefly_trained(vec_env("1234", 4, seed=0), Sharp), tmp_path / "bot.onnx")
+
+
+def test_scaled_features_leave_unbounded_values_as_they_are():
+    with pytest.warns(UserWarning, match="no upper bound"):
+        features = ScaledFeatures(gymnasium.spaces.Box(np.float32([0, -np.inf]), np.float32([4, np.inf])))
+    assert features(torch.tensor([[2.0, 3.0]])).tolist() == [[0.5, 3.0]]
+
+
+@pytest.mark.parametrize("name", ["opponents", "seat", "attention", "render_mode"])
+def test_a_setter_that_would_change_nothing_is_refused(name):
+    with pytest.raises(baraha.BarahaError, match=name):
+        vec_env("123pass", 2).set_attr(name, "random")

@@ -3,15 +3,15 @@
 import pytest
 import torch
 
-from baraha_training import run_folder
-from baraha_training.learning import Learning
-from baraha_training.recipe import Recipe
+from baraha_training.run import folder as run_folder
+from baraha_training.run.learner import Learner
+from baraha_training.run.recipe import Recipe
 
 
 def learning(game, players, updates, **settings):
     steps = settings["tables"] * settings["rollout"] * updates
     recipe = Recipe(game=game, algo="sb3", players=players, steps=steps, threads=1, settings=settings)
-    return Learning(recipe, "cpu")
+    return Learner(recipe, "cpu")
 
 
 @pytest.mark.parametrize(("game", "players"), [("1234", "2-5"), ("123pass", "3,13")])
@@ -21,7 +21,7 @@ def test_a_resumed_run_ends_with_the_weights_of_a_straight_one(game, players, tm
         if update == 2:
             run_folder.save_checkpoint(tmp_path, straight.checkpoint())
         straight.update()
-    resumed = Learning.restored(run_folder.load_checkpoint(tmp_path), "cpu")
+    resumed = Learner.restored(run_folder.load_checkpoint(tmp_path), "cpu")
     assert not torch.equal(resumed.algorithm.policy.actor.weight, straight.algorithm.policy.actor.weight)
     for _ in range(2):
         resumed.update()

@@ -5,16 +5,16 @@ import pytest
 import torch
 
 import baraha
-from baraha_training.learning import Learning
-from baraha_training.network_bot import evaluate
-from baraha_training.recipe import Recipe
+from baraha_training.networks.bot import evaluate
+from baraha_training.run.learner import Learner
+from baraha_training.run.recipe import Recipe
 
 SMALL = {"network": "flat", "width": 32, "batch": 4096, "minibatch": 256, "precision": "float32"}
 
 
 def learning(algo, game="1234", steps=10_000, **settings):
     recipe = Recipe(game=game, algo=algo, players=3, steps=steps, threads=1, curve_hands=900, settings=SMALL | settings)
-    return Learning(recipe, "cpu")
+    return Learner(recipe, "cpu")
 
 
 def decisions(game):
@@ -67,7 +67,7 @@ def test_it_learns(algo):
 def test_it_resumes_exactly_and_exports_what_it_plays(algo, game, tmp_path):
     straight = learning(algo, game, batch=512, opponents={"self": 1, "past": 1})
     straight.update()
-    resumed = Learning.restored(copy.deepcopy(straight.checkpoint()), "cpu")
+    resumed = Learner.restored(copy.deepcopy(straight.checkpoint()), "cpu")
     for run in (straight, resumed):
         run.update()
     resumed.export(tmp_path / "bot.onnx")

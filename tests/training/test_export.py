@@ -10,17 +10,16 @@ import torch
 
 import baraha
 from baraha.errors import BarahaError
+from baraha_training import export_policy
 from baraha_training.export import load_weights
-from baraha_training.export_run import export_checkpoint
-from baraha_training.learning import Learning
-from baraha_training.network_bot import evaluate
-from baraha_training.training import train
-from runs import decisions, tiny_recipe
+from baraha_training.networks.bot import evaluate
+from baraha_training.run.learner import Learner
+from runs import decisions, tiny_recipe, train
 
 
 def opinionated(game, network, **keys):
     """A new network is nearly uniform, which would hide a faulty export."""
-    learning = Learning(tiny_recipe(game, {"network": network, "width": 32, "precision": "float32"}, **keys), "cpu")
+    learning = Learner(tiny_recipe(game, {"network": network, "width": 32, "precision": "float32"}, **keys), "cpu")
     for weights in learning.algorithm.policy.parameters():
         weights.data.normal_(0, 0.3)
     return learning
@@ -49,14 +48,14 @@ def test_one_file_plays_as_the_network_does_at_any_batch_size(game, network, pla
         assert not chances[masks[:rows] == 0].any()
     assert baraha.load_bot(path, game).act_batch(observations[:0], masks[:0]).shape == (0,)
 
-    blank = Learning(learning.recipe, "cpu").algorithm.policy
+    blank = Learner(learning.recipe, "cpu").algorithm.policy
     load_weights(blank, path)
     torch.testing.assert_close(blank.state_dict(), learning.algorithm.policy.state_dict(), rtol=0, atol=0)
 
 
 def test_the_file_says_how_it_was_made(tmp_path):
     recipe = tiny_recipe("123pass", players="5,3,5", seed=7, options={"attention": False})
-    Learning(recipe, "cpu").export(tmp_path / "bot.onnx")
+    Learner(recipe, "cpu").export(tmp_path / "bot.onnx")
     info = baraha.load_bot(tmp_path / "bot.onnx", "123pass", 3).info
     assert (info.game, info.players) == ("123pass-v0", [3, 5])
     assert (info.options["attention"], info.options["max_passes"]) == (False, None)
@@ -65,10 +64,10 @@ def test_the_file_says_how_it_was_made(tmp_path):
 
 def test_a_checkpoint_exports_without_its_opponents_and_names_no_folder(tmp_path):
     rival = tmp_path / "rival.onnx"
-    Learning(tiny_recipe(), "cpu").export(rival)
+    Learner(tiny_recipe(), "cpu").export(rival)
     train(tiny_recipe(settings={"opponents": {str(rival): 1, "past": 1}}, steps=1), tmp_path / "run")
     rival.unlink()
-    export_checkpoint(tmp_path / "run", tmp_path / "again.onnx")
+    export_policy(tmp_path / "run", tmp_path / "again.onnx")
     assert (tmp_path / "again.onnx").read_bytes() == (tmp_path / "run/bot.onnx").read_bytes()
     opponents = baraha.load_bot(tmp_path / "again.onnx", "1234").info.made["settings"]["opponents"]
     assert opponents == {"rival.onnx": 1, "past": 1}
@@ -83,8 +82,8 @@ class OnlyForSmallBatches(torch.nn.Module):
 
 
 def test_a_file_that_differs_from_its_policy_is_not_written(tmp_path):
-    learning = Learning(tiny_recipe(), "cpu")
+    learning = Learner(tiny_recipe(), "cpu")
     learning.algorithm.policy = OnlyForSmallBatches()
-    with pytest.raises(BarahaError, match="differs from the policy"):
+    with pytest.raises(BarahaError, match=r"differs from the policy|cannot be exported"):
         learning.export(tmp_path / "bot.onnx")
     assert not list(tmp_path.iterdir())

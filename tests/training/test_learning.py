@@ -13,11 +13,11 @@ from baraha.arena.duplicate import play_duplicate
 from baraha.bots.bot_file import open_bot_file
 from baraha.bots.loading import make_bot
 from baraha.errors import BarahaError
-from baraha_training import stopwatch
-from baraha_training.collection import lambda_returns
-from baraha_training.learning import Learning
-from baraha_training.network_bot import NetworkBot
-from baraha_training.opponents import Opponents
+from baraha_training.algorithms.collection import lambda_returns
+from baraha_training.algorithms.opponents import Opponents
+from baraha_training.networks.bot import network_bot
+from baraha_training.run import learner as stopwatch
+from baraha_training.run.learner import Learner
 from runs import tiny_recipe
 
 
@@ -43,7 +43,7 @@ def test_a_return_is_the_weighted_mean_of_all_that_lies_ahead_of_a_seat(moves, t
 
 
 def collect(recipe, trace=1.0, seed=0):
-    algorithm = Learning(recipe, "cpu").algorithm
+    algorithm = Learner(recipe, "cpu").algorithm
     return algorithm.collector.collect(algorithm.policy, 20_000, trace, seed)
 
 
@@ -67,45 +67,44 @@ def test_the_learner_is_paid_its_own_reward_and_not_its_opponent_s():
 
 @pytest.mark.parametrize(("kind", "learners"), [("self", 5), ("past", 3), ("greedy", 1)])
 def test_every_seat_has_one_holder(kind, learners):
-    learning = Learning(tiny_recipe(players="2,5"), "cpu")
-    opponents = Opponents(learning.setups, {kind: 1}, 4)
-    opponents.remember(learning.algorithm.policy, 0)
-    sizes = np.repeat([2, 5], 500)
-    held, others = opponents.seat(sizes, 0)
-    assert held.all()
-    assert (held + sum(player.held for player in others) == (1 << sizes) - 1).all()
-    for seat in range(5):
-        assert (held[500:] >> seat & 1).mean() == pytest.approx(learners / 5, abs=0.07)
+    learning = Learner(tiny_recipe(players="2,5"), "cpu")
+    opponents = Opponents(learning.setups, {kind: 1}, 4, {})
+    opponents.remember(learning.algorithm.policy, 0, 0)
+    lineup = opponents.lineup(np.repeat([2, 5], 500), 0)
+    names = np.array([getattr(bot, "name", bot) for bot in opponents.bots("self", 0)])[lineup]
+    assert (names[:500, :2] == "self").any(axis=1).all()
+    assert set(names.flat) == {"self", kind}
+    assert (names[500:] == "self").mean(axis=0) == pytest.approx([learners / 5] * 5, abs=0.07)
 
 
 def test_a_weight_may_be_given_for_one_table_size():
     setups, sizes = tiny_recipe(players="2,5").setups(), np.repeat([2, 5], 1000)
-    _, (greedy,) = Opponents(setups, {"greedy@2": 3, "self": 1, "greedy": 1}, 1).seat(sizes, 0)
-    assert (greedy.held != 0).reshape(2, -1).mean(axis=1) == pytest.approx([0.75, 0.5], abs=0.04)
+    lineup = Opponents(setups, {"greedy@2": 3, "self": 1, "greedy": 1}, 1, {}).lineup(sizes, 0)
+    assert lineup[:, :2].any(axis=1).reshape(2, -1).mean(axis=1) == pytest.approx([0.75, 0.5], abs=0.04)
     for weights, cause in [({"self": 1, "greedy@3": 1}, "no table of 3"), ({"self@2": 1}, "some weight")]:
         with pytest.raises(BarahaError, match=cause):
-            Opponents(setups, weights, 1)
+            Opponents(setups, weights, 1, {})
 
 
 @pytest.mark.parametrize(
     ("game", "players", "network", "steps", "lead"),
-    [("1234", 2, "plays", 30_000, 0.2), ("123pass", 3, "slots", 60_000, 0.5)],
+    [("1234", 2, "plays", 30_000, 0.2), ("123pass", 3, "slots", 120_000, 0.5)],
 )
 def test_ppo_learns_to_beat_random(game, players, network, steps, lead):
     def reward_among_random_bots(bot):
         return play_duplicate(setup, [bot, make_bot("random", setup, 0)], 400, 0)[:, :, 0].mean()
 
     small = {"network": network, "width": 32, "batch": 2048, "minibatch": 256, "learning_rate": 0.005}
-    learning = Learning(tiny_recipe(game, small, players=players, steps=steps), "cpu")
+    learning = Learner(tiny_recipe(game, small, players=players, steps=steps), "cpu")
     setup = learning.setups[0]
     while learning.share_done < 1:
         learning.update()
-    learner = NetworkBot("learner", setup.game, learning.algorithm.policy, 0)
+    learner = network_bot("learner", setup, learning.algorithm.policy)
     assert reward_among_random_bots(learner) > reward_among_random_bots(make_bot("random", setup, 1)) + lead
 
 
 def test_the_first_update_is_about_a_batch_even_where_hands_are_long():
-    learning = Learning(tiny_recipe("123pass", {"batch": 30_000, "minibatch": 30_000}, players=13), "cpu")
+    learning = Learner(tiny_recipe("123pass", {"batch": 30_000, "minibatch": 30_000}, players=13), "cpu")
     learning.update()
     assert 20_000 < learning.progress.decisions < 45_000
 
@@ -121,6 +120,6 @@ def test_compiling_is_not_charged_to_the_budget(monkeypatch):
 def test_opponents_in_files_of_one_name_are_all_recorded(tmp_path):
     paths = [tmp_path / run / "bot.onnx" for run in ("cold", "warm")]
     for path in paths:
-        Learning(tiny_recipe(), "cpu").export(path)
-    Learning(tiny_recipe(settings={"opponents": {str(paths[0]): 1, str(paths[1]): 5}}), "cpu").export(paths[0])
+        Learner(tiny_recipe(), "cpu").export(path)
+    Learner(tiny_recipe(settings={"opponents": {str(paths[0]): 1, str(paths[1]): 5}}), "cpu").export(paths[0])
     assert open_bot_file(paths[0]).info.made["settings"]["opponents"] == {"bot.onnx #1": 1, "bot.onnx #2": 5}

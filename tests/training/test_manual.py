@@ -8,8 +8,8 @@ import typer
 
 from baraha_app.cli import app
 from baraha_training.algorithms.ppo import PPOSettings
-from baraha_training.learning import Learning
-from baraha_training.recipe import Recipe, read_recipe
+from baraha_training.run.learner import Learner
+from baraha_training.run.recipe import Recipe, make_recipe
 
 PAGE = (Path(__file__).parents[2] / "docs/training.md").read_text(encoding="utf-8")
 
@@ -39,6 +39,6 @@ def test_it_lists_every_flag():
 
 def test_its_recipe_trains(tmp_path):
     (tmp_path / "recipe.toml").write_text(re.search(r"```toml\n(.*?)```", PAGE, re.S)[1])
-    learning = Learning(read_recipe(tmp_path / "recipe.toml", {"threads": 1}, {"settings": {"batch": 16}}), "cpu")
+    learning = Learner(make_recipe(tmp_path / "recipe.toml", threads=1, settings={"batch": 16}), "cpu")
     learning.update()
     assert learning.progress.decisions > 0

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from baraha.errors import BarahaError
-from baraha_training.learning import Learning
-from baraha_training.recipe import Recipe, read_recipe
+from baraha_training.run.learner import Learner
+from baraha_training.run.recipe import Recipe, make_recipe
 
 RECIPE = """# A small one.
 game = "1234"
@@ -30,7 +30,7 @@ def read(tmp_path):
     def read(content, flags=None, **tables):
         path = tmp_path / "recipe.toml"
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_recipe(path, flags or {}, tables)
+        return make_recipe(path, **(flags or {}), **tables)
 
     return read
 
@@ -50,7 +50,7 @@ def read(tmp_path):
     ids=["bom", "utf-16", "crlf", "cr", "blanks", "capitals", "hyphens", "numbers"],
 )
 def test_a_recipe_trains_alike_however_it_was_saved(saved, read):
-    first, second = (Learning(read(each), "cpu") for each in (RECIPE, saved))
+    first, second = (Learner(read(each), "cpu") for each in (RECIPE, saved))
     assert first.update() == second.update()
     assert (second.recipe.players, second.recipe.budget) == ([2, 3], ("steps", 5000))
 
@@ -93,4 +93,4 @@ def test_table_sizes_are_numbers_and_ranges(spans):
 )
 def test_a_mistake_is_named(old, new, cause, read):
     with pytest.raises(BarahaError, match=cause):
-        Learning(read(RECIPE.replace(old, new), {"game": "1234"}), "cpu")
+        Learner(read(RECIPE.replace(old, new), {"game": "1234"}), "cpu")

@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import signal
+from contextlib import contextmanager
 from importlib.metadata import version
 
 import pytest
@@ -11,31 +12,33 @@ import torch
 
 import baraha
 from baraha.errors import BarahaError
-from baraha_app.commands.train import _summary
-from baraha_training import run_folder, training
-from baraha_training.recipe import Recipe
-from baraha_training.training import Observer, train
-from runs import tiny_recipe
+from baraha_training.run import folder as run_folder
+from baraha_training.run.learner import Learner
+from baraha_training.run.recipe import Recipe
+from baraha_training.run.train import Interrupted
+from runs import tiny_recipe, train
 
 VARIED = {"opponents": {"self": 1, "past": 2, "greedy": 1, "random": 1, "mixed": 1}, "pool_size": 20}
 
 
-class After(Observer):
-    """Keeps the notes, and does something once after a given update."""
+@contextmanager
+def after(updates, action):
+    """Do something once, after that many updates."""
+    update = Learner.update
 
-    def __init__(self, updates=None, action=None):
-        self.updates, self.action, self.notes = updates, action, []
+    def update_and_act(learner):
+        metrics = update(learner)
+        if learner.progress.updates == updates:
+            action()
+        return metrics
 
-    def note(self, message):
-        self.notes.append(message)
-
-    def updated(self, learning):
-        if learning.progress.updates == self.updates:
-            self.action()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Learner, "update", update_and_act)
+        yield
 
 
-def interrupt_after(updates, number=signal.SIGINT):
-    return After(updates, lambda: signal.raise_signal(number))
+def updates_of(folder):
+    return run_folder.load_checkpoint(folder).progress.updates
 
 
 def assert_same_state(folder, other):
@@ -62,15 +65,17 @@ def test_a_signal_saves_and_the_run_resumes_exactly(game, players, steps, number
     recipe = tiny_recipe(game, {**VARIED, "network": "auto"}, players=players, steps=steps)
     handler = signal.getsignal(number)
     whole = train(recipe, tmp_path / "whole")
-    stopped = train(recipe, tmp_path / "parts", observer=interrupt_after(2, number))
-    assert (stopped.signal, stopped.progress.updates) == (number, 2)
-    assert "--resume" in _summary(stopped)
+    with after(2, lambda: signal.raise_signal(number)), pytest.raises(Interrupted) as stop:
+        train(recipe, tmp_path / "parts")
+    stopped = stop.value.run
+    assert (stop.value.signal, updates_of(stopped.folder)) == (number, 2)
+    assert "--resume" in str(stopped)
     assert signal.getsignal(number) == handler
-    assert baraha.load_bot(tmp_path / "parts/bot.onnx", game, 3).info.made["decisions"] == stopped.progress.decisions
+    assert baraha.load_bot(tmp_path / "parts/bot.onnx", game, 3).info.made["decisions"] == stopped.decisions
     assert len(run_folder.load_checkpoint(tmp_path / "parts").state["opponents"]["pool"]) == 2
 
     resumed = train(Recipe(game=game), tmp_path / "parts", resume=True)
-    assert resumed.progress.updates == whole.progress.updates >= 4
+    assert updates_of(resumed.folder) == updates_of(whole.folder) >= 4
     assert_same_state(tmp_path / "whole", tmp_path / "parts")
 
 
@@ -85,15 +90,15 @@ def test_scoring_leaves_the_learning_alone_and_is_recorded(straight, tmp_path):
     assert_same_state(straight, tmp_path)
     record = json.loads((tmp_path / "run.json").read_text())
     assert [point["decisions"] for point in record["progress"]["curve"]][::2] == [0, record["progress"]["decisions"]]
-    assert (record["version"], record["recipe"]["seed"], record["versions"]["torch"]) == (1, 0, version("torch"))
+    assert (record["version"], record["recipe"]["seed"], record["versions"]["torch"]) == (2, 0, version("torch"))
     assert "learning_rate" in record["recipe"]["settings"]
     assert (tmp_path / "curve.png").read_bytes().startswith(b"\x89PNG")
     assert b"against_greedy/share" in next((tmp_path / "tensorboard").iterdir()).read_bytes()
 
 
 def test_a_second_signal_stops_at_once_and_leaves_the_last_save(tmp_path):
-    with pytest.raises(KeyboardInterrupt):
-        train(tiny_recipe(), tmp_path, observer=After(1, lambda: [signal.raise_signal(signal.SIGINT) for _ in "12"]))
+    with after(1, lambda: [signal.raise_signal(signal.SIGINT) for _ in "12"]), pytest.raises(KeyboardInterrupt):
+        train(tiny_recipe(), tmp_path)
     assert run_folder.load_checkpoint(tmp_path).progress.updates == 0
 
 
@@ -109,18 +114,19 @@ class Killed(BaseException):
     ],
     ids=["killed", "full disk"],
 )
-def test_a_save_cut_short_leaves_the_one_before(fault, raised, message, straight, tmp_path, monkeypatch):
+def test_a_save_cut_short_leaves_the_one_before(fault, raised, message, straight, tmp_path, monkeypatch, capsys):
     def cut_short(descriptor):
         os.ftruncate(descriptor, 1000)
         raise fault
 
     with monkeypatch.context() as patch, pytest.raises(raised, match=message):
-        patch.setattr(training, "SECONDS_BETWEEN_SAVES", -1)
-        train(tiny_recipe(), tmp_path, observer=After(3, lambda: patch.setattr(os, "fsync", cut_short)))
+        patch.setattr("baraha_training.run.train.SECONDS_BETWEEN_SAVES", -1)
+        with after(3, lambda: patch.setattr(os, "fsync", cut_short)):
+            train(tiny_recipe(), tmp_path)
     assert run_folder.load_checkpoint(tmp_path).progress.updates == 2
 
-    train(tiny_recipe(), tmp_path, resume=True, observer=(told := After()))
-    assert "cut short; resuming from the previous checkpoint" in told.notes[0]
+    train(tiny_recipe(), tmp_path, resume=True, verbose=True)
+    assert "cut short; resuming from the previous checkpoint" in capsys.readouterr().err
     assert not run_folder.save_was_cut_short(tmp_path)
     assert_same_state(straight, tmp_path)
 
@@ -150,24 +156,24 @@ def test_two_runs_cannot_share_a_folder(straight, tmp_path):
         refused.append(True)
 
     refused = []
-    train(tiny_recipe(), tmp_path, observer=After(1, intrude))
+    with after(1, intrude):
+        train(tiny_recipe(), tmp_path)
     assert refused
     assert_same_state(straight, tmp_path)
 
 
-def test_resuming_starts_in_an_empty_folder_and_goes_on_only_with_a_larger_budget(tmp_path):
-    told = After()
-    first = train(tiny_recipe(steps=1), tmp_path, resume=True, observer=told)
-    assert "holds no run yet" in told.notes[-1]
-    assert train(Recipe(game="1234"), tmp_path, resume=True, observer=told).progress == first.progress
-    assert "budget is spent" in told.notes[-1]
-    assert train(Recipe(game="1234-v0", steps=600), tmp_path, resume=True).progress.decisions >= 600
+def test_resuming_starts_in_an_empty_folder_and_goes_on_only_with_a_larger_budget(tmp_path, capsys):
+    first = train(tiny_recipe(steps=1), tmp_path, resume=True, verbose=True)
+    assert "holds no run yet" in capsys.readouterr().err
+    assert train(Recipe(game="1234"), tmp_path, resume=True, verbose=True).decisions == first.decisions
+    assert "budget is spent" in capsys.readouterr().err
+    assert train(Recipe(game="1234-v0", steps=600), tmp_path, resume=True).decisions >= 600
 
 
 def test_resuming_takes_the_same_recipe_in_other_words(tmp_path):
     train(tiny_recipe("123pass", steps=1), tmp_path)
     same = Recipe(game="123PASS", algo="PPO", options={"attention": True, "max_passes": 40})
-    assert train(same, tmp_path, resume=True).progress.updates == 1
+    assert updates_of(train(same, tmp_path, resume=True).folder) == 1
     with pytest.raises(BarahaError, match="attention = True; it cannot resume with False"):
         train(Recipe(game="123pass", options={"attention": False}), tmp_path, resume=True)
 
@@ -180,7 +186,7 @@ class RunsWhenUnpickled:
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"version": 2}, "has format 2.*upgrade"),
+        ({"version": 3}, "has format 3.*upgrade"),
         ({"recipe": None}, "damaged"),
         ({"progress": {"laps": 1}}, "damaged"),
         ({"state": RunsWhenUnpickled()}, "damaged"),

@@ -7,8 +7,8 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from baraha import BarahaError
-from baraha_training import scalar_log
-from baraha_training.scalar_log import ScalarLog
+from baraha_training.run import log as scalar_log
+from baraha_training.run.log import ScalarLog
 
 
 def test_tensorboard_reads_it_and_drops_what_a_killed_run_logged_after_its_checkpoint(tmp_path):

@@ -1,4 +1,4 @@
-"""Training: the only package that imports torch. The names here are for adding an algorithm, and load on first use.
+"""Training: the only package that imports torch. Its names load on first use.
 
 They and those of `baraha_training.sb3` are public. Every other module of this package is internal.
 """
@@ -8,15 +8,37 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from baraha_training.algorithms.algorithm import Algorithm, Task, Update
+    from baraha_training.algorithms.collection import Experience
+    from baraha_training.algorithms.ppo import PPO
     from baraha_training.algorithms.self_play import SelfPlay, SelfPlaySettings
-    from baraha_training.collection import Experience
+    from baraha_training.benchmark.running import run_benchmark
+    from baraha_training.exploit import find_exploit
+    from baraha_training.export import export_policy
+    from baraha_training.run.train import train
 
-__all__ = ["Algorithm", "Experience", "SelfPlay", "SelfPlaySettings", "Task", "Update"]
+__all__ = [
+    "PPO",
+    "Algorithm",
+    "Experience",
+    "SelfPlay",
+    "SelfPlaySettings",
+    "Task",
+    "Update",
+    "export_policy",
+    "find_exploit",
+    "run_benchmark",
+    "train",
+]
 
 _HOMES = {
     **dict.fromkeys(("Algorithm", "Task", "Update"), "algorithms.algorithm"),
     **dict.fromkeys(("SelfPlay", "SelfPlaySettings"), "algorithms.self_play"),
-    "Experience": "collection",
+    "Experience": "algorithms.collection",
+    "PPO": "algorithms.ppo",
+    "export_policy": "export",
+    "find_exploit": "exploit",
+    "run_benchmark": "benchmark.running",
+    "train": "run.train",
 }
 
 
@@ -24,3 +46,7 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *_HOMES]

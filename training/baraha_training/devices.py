@@ -1,10 +1,37 @@
-"""Where networks run."""
+"""Where networks run: devices, threads and memory."""
 
-import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import TypeVar
 
+import psutil
 import torch
 
 from baraha.errors import BarahaError
+
+J = TypeVar("J")
+T = TypeVar("T")
+
+
+class Threads:
+    """Shares work among threads that each run torch on one core.
+
+    Small networks gain far more from that than from splitting each of torch's operations.
+    """
+
+    def __init__(self, count: int) -> None:
+        self.count = count
+        self._pool = ThreadPoolExecutor(max(1, count - 1), "baraha-train", torch.set_num_threads, (1,))
+
+    def map(self, function: Callable[[J], T], jobs: Iterable[J]) -> list[T]:
+        """The results in order. This thread does the first job."""
+        first, *others = jobs
+        futures = [self._pool.submit(function, job) for job in others]
+        try:
+            return [function(first), *(future.result() for future in futures)]
+        except BaseException:
+            wait(futures)
+            raise
 
 
 def choose_device(name: str) -> torch.device:
@@ -25,5 +52,7 @@ def has_quick_bfloat16(device: torch.device) -> bool:
     return device.type == "cpu" and any(check() for check in checks)
 
 
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def check_memory(size: int, what: str, advice: str) -> None:
+    """Refuse what cannot fit in this machine, before any of it is taken."""
+    if size > (total := psutil.virtual_memory().total):
+        raise BarahaError(f"{what} would take {size / 1e9:,.0f} GB, and this machine has {total / 1e9:,.0f}; {advice}")

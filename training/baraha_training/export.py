@@ -1,10 +1,14 @@
-"""From a torch policy to a bot file."""
+"""From a torch policy to a bot file, which is checked against the policy before it is written."""
 
+import contextlib
 import copy
-import dataclasses
-import io
+import inspect
+import logging
+import os
+import threading
 import warnings
-from collections.abc import Sequence
+import zipfile
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,52 +17,127 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from baraha.bots.bot_file import INPUTS, OUTPUTS, BotFile, BotInfo, open_bot_file
-from baraha.engine.batch import Batch
+from baraha.adapters.batch import Batch
+from baraha.bots.bot_file import INPUTS, OUTPUTS, BotFile, BotInfo, check_bot_out, open_bot_file
+from baraha.engine.game import Game
 from baraha.engine.setup import Setup
-from baraha.errors import BarahaError
-from baraha_training.files import write_atomically
+from baraha.errors import BarahaError, WrongTypeError, quoted
+from baraha.files import user_path, write_atomically
 from baraha_training.networks.network import Layers, masked
+from baraha_training.run.folder import versions
+from baraha_training.run.recipe import make_recipe
 
-_OPSET = 17
+_OPSET = 18
 _TOLERANCE = 1e-4
 _WEIGHT_PREFIX = "policy."
+# The exporter keeps global state, and takes seconds, so the graph of a network of our own is made once.
+_EXPORTING = threading.Lock()
+_graphs: dict[str, bytes] = {}
+Judge = Callable[[Tensor, Tensor], Tensor]  # from observations and masks to probabilities
+
+
+def export_policy(
+    policy: nn.Module | str | os.PathLike[str],
+    path: str | os.PathLike[str],
+    game: str | Game | None = None,
+    num_players: int | str | Sequence[int] | None = None,
+    **options: Any,
+) -> Path:
+    """Write a torch module as a bot file, having checked on real decisions that the file plays as the module does.
+
+    Args:
+        policy: Its `forward` takes observations int8 [B, D] and masks int8 [B, A], or else the observations alone,
+            as float32. It returns logits [B, A], or logits and values [B]. Illegal actions are masked afterwards.
+            As for `baraha export`, it may also be the path of a run, of its checkpoint, or of a MaskablePPO zip.
+            Loading a zip runs pickle, so give only one that you trust.
+        path: The file to write. Only an earlier bot file is replaced.
+        game: The game that it plays. A run records its own, and a zip's is told from its spaces.
+        num_players: The table size or sizes that it was trained for. A bot warns at any other.
+        options: The game's options in training.
+
+    Returns:
+        The file's path.
+    """
+    check_bot_out(path := user_path(path))
+    if isinstance(policy, str | os.PathLike):
+        content = _saved_bot_file(user_path(policy), game, num_players, options)
+    elif not isinstance(policy, nn.Module):
+        raise WrongTypeError(f"a policy is a torch module or a path, not {quoted(policy)}")
+    elif game is None:
+        raise BarahaError("name the game that the module plays, as in export_policy(module, 'bot.onnx', '1234')")
+    else:
+        setups = make_recipe(game=game, players=num_players, options=options).setups()
+        made = {"algo": type(policy).__name__, "versions": versions()}
+        content = bot_file_bytes(policy, setups, describe_bot(setups, made))
+    write_atomically(path, content)
+    return path
+
+
+def _saved_bot_file(source: Path, game: Any, players: Any, options: dict[str, Any]) -> bytes:
+    if zipfile.is_zipfile(source):
+        with contextlib.suppress(zipfile.BadZipFile), zipfile.ZipFile(source) as archive:
+            if {"data", "policy.pth"} <= set(archive.namelist()):
+                from baraha_training.sb3.export import zip_bot_file
+
+                return zip_bot_file(source, game, players, options)
+    if source.suffix.lower() == ".zip" and source.is_file():
+        raise BarahaError(f"{source} is cut off, or is no model that Stable-Baselines3 saved")
+    if game or players or options:
+        raise BarahaError("--game, --players and --option describe a MaskablePPO zip; a checkpoint records its own")
+    from baraha_training.run.train import checkpoint_bot_file
+
+    return checkpoint_bot_file(source)
 
 
 class _WithProbabilities(nn.Module):
     def __init__(self, policy: nn.Module) -> None:
         super().__init__()
         self.policy = policy
+        parameters = inspect.signature(policy.forward).parameters.values()
+        self._takes_mask = len(parameters) > 1 or any(each.kind == each.VAR_POSITIONAL for each in parameters)
 
     def forward(self, observation: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-        logits, value = self.policy(observation, mask)
-        return masked(logits, mask).softmax(1), value
+        outputs = self.policy(observation, mask) if self._takes_mask else self.policy(observation.float())
+        logits, value = (outputs, torch.zeros_like(outputs[:, 0])) if isinstance(outputs, Tensor) else outputs
+        return masked(logits.float(), mask).softmax(1), value.float().reshape(-1)
 
 
 def describe_bot(setups: Sequence[Setup], made: dict[str, Any]) -> BotInfo:
     """For a bot trained at these tables. An option whose default follows the table size is recorded as null."""
-    first, *others = (dataclasses.asdict(setup.options) for setup in setups)
+    first, *others = (setup.stored_options for setup in setups)
     options = {name: value if all(each[name] == value for each in others) else None for name, value in first.items()}
     return BotInfo(setups[0].game.id, sorted({setup.players for setup in setups}), options, made)
 
 
-def write_bot_file(policy: nn.Module, setup: Setup, info: BotInfo, path: Path) -> None:
-    """Write a policy (see `Algorithm.policy`) as a bot file, having checked that the file plays as the policy does."""
+def bot_file_bytes(policy: nn.Module, setups: Sequence[Setup], info: BotInfo, judge: Judge | None = None) -> bytes:
+    """A policy's bot file. It must give the policy's own probabilities, or the `judge`'s, at all of these tables."""
     module = _WithProbabilities(copy.deepcopy(policy)).cpu().eval()
     for part in module.modules():
         if isinstance(part, Layers):
             part.halved = False
-    examples = _real_decisions(setup)
-    model = _trace(module, tuple(torch.from_numpy(each[:3]) for each in examples))
+    examples = _real_decisions(setups)
+    tensors = tuple(map(torch.from_numpy, examples))
+    try:
+        with torch.no_grad():
+            expected, values = (each.numpy() for each in module(*tensors))
+            expected = expected if judge is None else judge(*tensors).cpu().numpy()
+        if values.shape != examples[1].shape[:1]:
+            raise ValueError(f"it gave {values.size} values for {len(expected)} rows")
+        model = _graph(module, tuple(each[:3].clone() for each in tensors), info.game)
+    except Exception as error:  # A policy is anybody's code.
+        cause = str(error.__cause__ or error).strip().partition("\n")[0]
+        shapes = f"observations [B, {examples[0].shape[1]}] to logits [B, {examples[1].shape[1]}]"
+        raise BarahaError(f"the policy cannot be exported, as a map from {shapes}: {cause}") from error
     onnx.helper.set_model_props(model, info.to_metadata())
-    content = model.SerializeToString()
-
-    with torch.inference_mode():
-        expected = module(*map(torch.from_numpy, examples))[0].numpy()
-    exported = BotFile(content).session.run(OUTPUTS[:1], dict(zip(INPUTS, examples, strict=True)))[0]
-    if not (gap := abs(exported - expected).max()) <= _TOLERANCE:
-        raise BarahaError(f"the exported network differs from the policy by {gap:.2g}, so {path} was not written")
-    write_atomically(path, content)
+    file = BotFile(content := model.SerializeToString())
+    for rows in (slice(None), slice(1)):
+        try:
+            exported = file.run(OUTPUTS, *(each[rows] for each in examples))[0]
+        except Exception as error:
+            raise BarahaError(f"the exported network fails, so no bot file was written: {error}") from error
+        if not (gap := abs(exported - expected[rows]).max()) <= _TOLERANCE:
+            raise BarahaError(f"the exported network differs from the policy by {gap:.2g}, so no bot file was written")
+    return content
 
 
 def load_weights(policy: nn.Module, path: Path) -> None:
@@ -66,7 +145,7 @@ def load_weights(policy: nn.Module, path: Path) -> None:
     open_bot_file(path)
     graph = onnx.load_model_from_string(path.read_bytes()).graph
     weights = {each.name: onnx.numpy_helper.to_array(each) for each in graph.initializer}
-    # Equal tensors are stored once, and named again by Identity nodes.
+    # Equal tensors may be stored once, and named again by Identity nodes.
     weights |= {
         n.output[0]: weights[n.input[0]] for n in graph.node if n.op_type == "Identity" and n.input[0] in weights
     }
@@ -76,33 +155,61 @@ def load_weights(policy: nn.Module, path: Path) -> None:
         raise BarahaError(f"cannot start from {path}: it holds another network, or one of another width") from None
 
 
-def _trace(module: nn.Module, example: tuple[Tensor, ...]) -> onnx.ModelProto:
-    stream = io.BytesIO()
-    with warnings.catch_warnings():
-        # The tracing exporter is deprecated, but it is ten times as quick as its successor and keeps weights' names.
-        warnings.simplefilter("ignore")
-        torch.onnx.export(
-            module,
-            example,
-            stream,  # type: ignore[arg-type]
-            input_names=INPUTS,
-            output_names=OUTPUTS,
-            dynamic_axes={name: {0: "B"} for name in (*INPUTS, *OUTPUTS)},
-            opset_version=_OPSET,
-            do_constant_folding=False,
-            dynamo=False,
-        )
-    model = onnx.load_model_from_string(stream.getvalue())
-    for node in model.graph.node:
-        node.ClearField("doc_string")  # Stack traces, with local paths.
-    actions = model.graph.output[0].type.tensor_type.shape.dim[1]
-    actions.dim_value = example[1].shape[1]
+def _graph(module: nn.Module, example: tuple[Tensor, ...], game: str) -> onnx.ModelProto:
+    weights = module.state_dict()
+    ours = all(type(part).__module__.startswith(("baraha_training.", "torch.nn.")) for part in module.modules())
+    reusable = ours and getattr(module.policy, "graph_is_fixed", False)
+    key = f"{game} {module}"
+    with _EXPORTING:
+        if not (reusable and key in _graphs):
+            _graphs[key] = _export(module, example).SerializeToString()
+        model = onnx.load_model_from_string(_graphs[key] if reusable else _graphs.pop(key))
+    for each in model.graph.initializer if reusable else ():
+        if each.name in weights:
+            each.CopyFrom(onnx.numpy_helper.from_array(weights[each.name].numpy(), each.name))
     return model
 
 
-def _real_decisions(setup: Setup) -> tuple[np.ndarray, np.ndarray]:
-    """At least 1,000 observations and masks from random play."""
-    tables = Batch(setup, 50, seed=0, threads=1, copy=True, on_illegal="raise", final_observation=False)
-    steps = [tables.reset(), *(tables.step(tables.sample()) for _ in range(19))]
-    observations = np.concatenate([step.observation[:, 0] for step in steps])
-    return observations, np.concatenate([step.action_mask[:, 0] for step in steps])
+def _export(module: nn.Module, example: tuple[Tensor, ...]) -> onnx.ModelProto:
+    logger = logging.getLogger("torch.onnx")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            program = torch.onnx.export(
+                module,
+                example,
+                input_names=INPUTS,
+                output_names=OUTPUTS,
+                dynamic_shapes=[{0: "B"} for _ in example],
+                opset_version=_OPSET,
+                dynamo=True,
+                optimize=False,  # Weights keep their names and values, and ONNX Runtime optimises as it loads.
+                verbose=False,
+            )
+    finally:
+        logger.setLevel(level)
+    assert program is not None
+    model = program.model_proto
+    _forget_sources(model)
+    return model
+
+
+def _forget_sources(message: Any) -> None:
+    """The exporter notes stack traces, with local paths."""
+    for field, value in message.ListFields():
+        if field.name in ("metadata_props", "doc_string", "value_info"):
+            message.ClearField(field.name)
+        elif field.message_type:
+            for each in [value] if hasattr(value, "ListFields") else value:
+                _forget_sources(each)
+
+
+def _real_decisions(setups: Sequence[Setup]) -> tuple[np.ndarray, np.ndarray]:
+    """About 1,000 observations and masks from random play, from the start of a hand to its end."""
+    seen, tables = [], {setup.players: setup for setup in setups}
+    for setup in tables.values():
+        batch = Batch(setup, -(-24 // len(tables)), seed=0)
+        seen += [batch.reset(), *(batch.step(batch.sample()) for _ in range(41))]
+    observations = np.concatenate([step.observation[:, 0] for step in seen])
+    return observations, np.concatenate([step.action_mask[:, 0] for step in seen])

@@ -1,5 +1,6 @@
 """Arguments that several commands take."""
 
+import contextlib
 import json
 import tomllib
 from pathlib import Path
@@ -11,11 +12,28 @@ if TYPE_CHECKING:
     from baraha.engine.setup import Setup
 
 BOT_HELP = "A name, a bot file or module:attribute."
+_LONGEST_TABLE = 10_000
+
+
+def read_count(text: str | int) -> int:
+    """The `parser` of every argument that is a whole number, which may be typed as `10,000` or `1e6`."""
+    if isinstance(text, int):  # a default
+        return text
+    from baraha.engine.checks import read_number
+    from baraha.errors import quoted
+
+    if not isinstance(number := read_number(text), int):
+        raise typer.BadParameter(f"{quoted(text)} is not a whole number of at most 30 digits.")
+    return number
+
+
+def count_option(metavar: str, help: str) -> Any:
+    return typer.Option(metavar=metavar, parser=read_count, help=help)
 
 
 def read_path(text: str) -> Path:
     """The `parser` of every argument that is a path."""
-    from baraha.user_files import user_path
+    from baraha.files import user_path
 
     if not text:  # It would mean the current folder, and is more likely a variable that was not set.
         raise typer.BadParameter("the path is empty.")
@@ -25,7 +43,7 @@ def read_path(text: str) -> Path:
 def check_bot_sizes(specs: Any) -> Any:
     """The `callback` of every argument that names bots: a file that is too large need not wait for slow imports."""
     from baraha.bots.bot_file import check_size
-    from baraha.user_files import user_path
+    from baraha.files import user_path
 
     for spec in [specs] if isinstance(specs, str) else specs or []:
         if (path := user_path(spec)).suffix:
@@ -33,14 +51,19 @@ def check_bot_sizes(specs: Any) -> Any:
     return specs
 
 
-GameName = Annotated[str, typer.Argument(metavar="GAME", help="1234, 123pass, or module:attribute for your own.")]
-Players = Annotated[int | None, typer.Option(metavar="N", help="Seats at the table.  [default: 4]")]
-Seed = Annotated[int, typer.Option(metavar="S", help="Decides the deals and the bots' choices.")]
+GameName = Annotated[
+    str,
+    typer.Argument(
+        metavar="GAME", help="1234, 123pass, a short deck such as 1234-small, or module:attribute for your own."
+    ),
+]
+Players = Annotated[int | None, count_option("N", "Seats at the table.  [default: 4, or 2 on a short deck]")]
+Seed = Annotated[int, count_option("S", "Decides the deals and the bots' choices.")]
 GameOptions = Annotated[
     list[str] | None,
     typer.Option("--option", metavar="NAME=VALUE", help="A keyword of the game, such as attention=false. Repeatable."),
 ]
-Threads = Annotated[int | None, typer.Option(metavar="N", help="CPU threads.  [default: every core]")]
+Threads = Annotated[int | None, count_option("N", "CPU threads.  [default: every core]")]
 Device = Annotated[str, typer.Option(metavar="NAME", help="Where the network runs: cpu, cuda, mps.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the results as JSON.")]
 AsciiOnly = Annotated[bool, typer.Option("--ascii", help="Write only ASCII, with letters for suits.")]
@@ -60,34 +83,33 @@ def read_bots(bots: list[str] | None, more: list[str] | None) -> list[str]:
 
 
 def read_assignments(flag: str, pairs: list[str] | None) -> dict[str, Any]:
-    """`NAME=VALUE` texts as a dict. A value is read as JSON in any letter case, as a TOML table, or else as text."""
-    from baraha.engine.checks import plain_key
+    """`NAME=VALUE` texts as a dict. A value is JSON, a TOML table, a number as people type it, or else text."""
+    from baraha.engine.checks import overridden
     from baraha.errors import BarahaError, quoted
 
-    values = {}
+    values: dict[str, Any] = {}
     for pair in pairs or []:
         name, equals, text = (part.strip() for part in pair.partition("="))
         if not (name and equals):
             raise BarahaError(f"{flag} takes NAME=VALUE, not {quoted(pair)}")
-        values[plain_key(name)] = _read_value(text)
+        values = overridden(values, {name: _read_value(text)})
     return values
 
 
 def read_setup(game: str, players: int | None, options: list[str] | None) -> "Setup":
-    from baraha.engine.setup import Setup
-    from baraha.games import find_game
+    from baraha.games import make_setup
 
-    return Setup(find_game(game), players, read_assignments("--option", options))
-
-
-def _read_table(text: str) -> Any:
-    return tomllib.loads(f"table = {text}")["table"]
+    return make_setup(game, players, read_assignments("--option", options))
 
 
 def _read_value(text: str) -> Any:
-    for read in (json.loads, lambda text: json.loads(text.lower()), _read_table if text[:1] == "{" else float):
-        try:
-            return read(text)
-        except (ValueError, RecursionError):
-            pass
-    return text
+    from baraha.engine.checks import read_number
+
+    if text.isalpha():  # JSON's words, in any letter case.
+        text = text.lower() if text.lower() in ("true", "false", "null") else text
+    with contextlib.suppress(ValueError, RecursionError):
+        return json.loads(text)
+    with contextlib.suppress(ValueError, RecursionError):
+        if text.startswith("{") and len(text) < _LONGEST_TABLE:
+            return tomllib.loads(f"table = {text}")["table"]
+    return text if (number := read_number(text)) is None else number

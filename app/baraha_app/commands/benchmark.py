@@ -1,12 +1,11 @@
 """`baraha benchmark`."""
 
-import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from baraha_app.commands.arguments import read_path
+from baraha_app.commands.arguments import count_option, read_path
 
 
 def benchmark(
@@ -15,7 +14,7 @@ def benchmark(
     ],
     suite: Annotated[str, typer.Argument(metavar="[SUITE]", help="quick, standard or a TOML file.")] = "quick",
     workers: Annotated[
-        int | None, typer.Option(metavar="N", help="Local processes, of one thread each.  [default: every core]")
+        int | None, count_option("N", "Local processes, of one thread each.  [default: every core]")
     ] = None,
     ray: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Train on a Ray cluster: HOST:PORT, ray://HOST:PORT or auto.")
@@ -25,33 +24,15 @@ def benchmark(
 
     Run it again with the same DIR to go on after a stop. Finished runs are kept.
     """
-    from baraha_training.benchmark.suite import read_suite
-
-    asked = read_suite(suite)
-
-    from baraha_app.progress import progress_bar
-    from baraha_training.benchmark.running import REPORT, run_benchmark
+    from baraha.display import note
+    from baraha_training import run_benchmark
 
     try:
-        results = run_benchmark(asked, out, workers=workers, ray=ray, note=_note, progress=progress_bar)
+        result = run_benchmark(suite, out, workers=workers, ray=ray, verbose=True)
     except KeyboardInterrupt:
-        _note("Stopped. Finished runs are kept; give the same command to go on.")
+        note("Stopped. Finished runs are kept; give the same command to go on.")
         raise
-    _print_summary(results)
-    print(f"Report: {out / REPORT}")
-    if failures := results["failures"]:
-        _note(f"{len(failures)} of the runs failed, and the report lists them; the same command tries those again.")
+    print(result)
+    if failed := len(result.failures):
+        note(f"{failed} of the runs failed, and the report lists them; the same command tries those again.")
         raise typer.Exit(1)
-
-
-def _note(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
-
-
-def _print_summary(results: dict[str, Any]) -> None:
-    from baraha_app.arena_tables import print_table
-    from baraha_training.benchmark.report import in_words, summary_rows
-
-    print(f"{results['suite']['title']}: {in_words(results['suite'])}")
-    print_table(["Algorithm", "Overall", *results["tasks"]], summary_rows(results))
-    print("Interquartile means with 95% intervals. 0 is random, and 1 the best of the reference bots.")

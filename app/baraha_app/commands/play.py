@@ -11,6 +11,7 @@ from baraha_app.commands.arguments import (
     GameOptions,
     MoreBots,
     Players,
+    count_option,
     read_assignments,
     read_bots,
     read_path,
@@ -18,7 +19,7 @@ from baraha_app.commands.arguments import (
 
 
 def play(
-    game: Annotated[str, typer.Argument(metavar="GAME", help="1234 or 123pass.")],
+    game: Annotated[str, typer.Argument(metavar="GAME", help="1234, 123pass, or a short deck such as 1234-small.")],
     more_bots: MoreBots = None,
     players: Players = None,
     bots: Bots = None,
@@ -31,7 +32,7 @@ def play(
     save: Annotated[
         Path | None, typer.Option(metavar="DIR", parser=read_path, help="Save every hand there as a replay.")
     ] = None,
-    seed: Annotated[int | None, typer.Option(metavar="S", help="Decides the deals and the bots' choices.")] = None,
+    seed: Annotated[int | None, count_option("S", "Decides the deals and the bots' choices.")] = None,
     option: GameOptions = None,
     ascii_only: AsciiOnly = False,
 ) -> None:
@@ -39,22 +40,25 @@ def play(
 
     The last bot named fills the seats left over. Without --bots you play the champion.
     """
-    from baraha.engine.checks import real_number
-    from baraha.games import find_game
+    from baraha.engine.checks import overridden, real_number
+    from baraha.files import check_folder
+    from baraha.games import make_setup
     from baraha_app.hosts import host_for
     from baraha_app.hosts.host import Request
     from baraha_app.terminal.keyboard import Keyboard
     from baraha_app.terminal.screen import Screen
     from baraha_app.terminal.tables import TABLES
 
-    found = find_game(game)
-    specs = read_bots(bots, more_bots)
-    if players is None and len(specs) >= found.default_players:
-        players = min(len(specs) + 1, found.max_players)
+    named, specs = make_setup(game), read_bots(bots, more_bots)
+    found = named.game
+    if players is None:
+        players = min(max(named.players, len(specs) + 1), found.max_players)
+    if save:
+        check_folder(save)
     pace = real_number("--pace", pace, 0, 60)
     screen = Screen(ascii_only)
     keyboard = Keyboard(screen)
-    options = read_assignments("--option", option)
+    options = overridden(named.stored_options if named.variant else {}, read_assignments("--option", option))
     request = Request(players, specs, speed and speed.lower(), options, seed, can_time=keyboard.live)
     host = host_for(found)(request)
     if save:

@@ -19,7 +19,7 @@ def replay(
 
     Moves where the champion would have played otherwise are marked.
     """
-    from baraha.arena.replay_file import read_replay
+    from baraha.play.replay import read_replay
 
     saved = read_replay(file)
 

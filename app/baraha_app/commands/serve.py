@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from baraha_app.commands.arguments import Bots, MoreBots, read_bots
+from baraha_app.commands.arguments import Bots, MoreBots, count_option, read_bots
 
 
 def serve(
@@ -14,7 +14,7 @@ def serve(
         str, typer.Option(metavar="ADDRESS", help="Where to listen. 0.0.0.0 opens the table to your network.")
     ] = "127.0.0.1",
     bots: Bots = None,
-    seed: Annotated[int | None, typer.Option(metavar="S", help="Deal every match the same cards.")] = None,
+    seed: Annotated[int | None, count_option("S", "Deal every match the same cards.")] = None,
 ) -> None:
     """Play against bots in the browser.
 

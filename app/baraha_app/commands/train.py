@@ -1,7 +1,7 @@
 """`baraha train`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -10,13 +10,10 @@ from baraha_app.commands.arguments import (
     GameName,
     GameOptions,
     Threads,
-    check_bot_sizes,
+    count_option,
     read_assignments,
     read_path,
 )
-
-if TYPE_CHECKING:
-    from baraha_training.training import Outcome
 
 
 def train(
@@ -31,8 +28,8 @@ def train(
         str | None, typer.Option(metavar="SIZES", help="Table sizes, such as 4, 2-5 or 3,5,8.  [default: 4]")
     ] = None,
     minutes: Annotated[float | None, typer.Option(metavar="M", help="Train for this long.  [default: 1]")] = None,
-    steps: Annotated[int | None, typer.Option(metavar="N", help="Or train on this many decisions.")] = None,
-    seed: Annotated[int | None, typer.Option(metavar="S", help="Decides all that is random.  [default: 0]")] = None,
+    steps: Annotated[int | None, count_option("N", "Or train on this many decisions.")] = None,
+    seed: Annotated[int | None, count_option("S", "Decides all that is random.  [default: 0]")] = None,
     recipe: Annotated[
         Path | None, typer.Option(metavar="FILE", parser=read_path, help="A TOML file of settings. Flags override it.")
     ] = None,
@@ -51,39 +48,13 @@ def train(
 
     Ctrl-C saves the run, and --resume takes it up exactly where it stopped.
     """
-    from baraha_training.recipe import read_recipe
+    from baraha_training.run.train import Interrupted
+    from baraha_training.run.train import train as run
 
-    flags = {"game": game, "algo": algo, "players": players, "minutes": minutes, "steps": steps, "seed": seed}
+    keys = {"algo": algo, "players": players, "minutes": minutes, "steps": steps, "seed": seed, "threads": threads}
     tables = {"options": read_assignments("--option", option), "settings": read_assignments("--set", setting)}
-    asked = read_recipe(recipe, {**flags, "threads": threads}, tables)
-    if not resume:  # A mistake need not wait for torch to load. A resumed run has table sizes of its own.
-        asked.setups()
-        opponents = asked.settings.get("opponents")
-        named = [asked.settings.get("start_from"), *(opponents if isinstance(opponents, dict) else [])]
-        check_bot_sizes([spec for spec in named if isinstance(spec, str)])
-
-    from baraha_app.training_progress import training_progress
-    from baraha_training.training import train as run_training
-
-    with training_progress() as observer:
-        outcome = run_training(asked, out, resume=resume, device=device, observer=observer)
-    print(_summary(outcome))
-    if outcome.signal:
-        raise typer.Exit(128 + outcome.signal)
-
-
-def _summary(outcome: "Outcome") -> str:
-    from baraha.bots.yardstick import first_yardstick
-    from baraha.games import find_game
-    from baraha_training.run_folder import BOT
-
-    game, progress = find_game(outcome.recipe.game), outcome.progress
-    rate = progress.decisions / max(progress.seconds, 1e-9)
-    lines = [f"Learned from {progress.decisions:,} decisions in {progress.seconds:.0f} s ({rate:,.0f} a second)."]
-    if progress.curve:
-        last = progress.curve[-1]
-        share = f"{last['share']:.1%} +/- {last['share_margin']:.1%}"
-        lines.append(f"{game.share.heading} against {first_yardstick(game)}: {share}")
-    if outcome.signal:
-        lines.append("Stopped early and saved; add --resume to go on.")
-    return "\n".join([*lines, f"Bot: {outcome.folder / BOT}"])
+    try:
+        print(run(game, out, **keys, **tables, recipe=recipe, resume=resume, device=device, verbose=True))  # type: ignore[arg-type]
+    except Interrupted as stop:
+        print(stop.run)
+        raise typer.Exit(128 + stop.signal) from None

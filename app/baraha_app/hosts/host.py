@@ -10,17 +10,15 @@ from typing import Any, ClassVar, TypeAlias
 import numpy as np
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 
-from baraha.arena.match import Match
-from baraha.arena.match_advice import advise
-from baraha.arena.replay import Replay
-from baraha.bots.bot import Bot, PolicyBot
-from baraha.bots.loading import make_typed_bot
+from baraha.bots.bot import Bot
 from baraha.engine.chance import derive_seed
-from baraha.engine.checks import one_of, seed_or_random
+from baraha.engine.checks import one_of, overridden, seed_or_random
 from baraha.engine.game import Event, Game
 from baraha.engine.setup import Setup
 from baraha.errors import BarahaError
-from baraha_app.hosts.opponents import CHAMPION, Entrant, Loader, entrants, seat_names
+from baraha.play.match import Match, advise
+from baraha.play.replay import Replay
+from baraha_app.hosts.opponents import CHAMPION, Entrant, Loader, entrants, load_bot, seat_names
 from baraha_app.hosts.phrases import YOU, with_symbols
 
 # Something to show the person, as JSON can carry it. It never holds a card that they cannot see.
@@ -60,7 +58,7 @@ class Request:
     options: Mapping[str, Any] = field(default_factory=dict)
     seed: int | None = None
     can_time: bool = True  # False where keys do not arrive as they are pressed
-    load: Loader = make_typed_bot
+    load: Loader = load_bot
 
 
 class Host(ABC):
@@ -74,14 +72,15 @@ class Host(ABC):
     def __init__(self, request: Request) -> None:
         speed = one_of("speed", request.speed or self.usual_speed, list(self.speeds or [UNTIMED]))
         self.timed = request.can_time and speed != UNTIMED
-        self.setup = Setup(self.game, request.players, {**self.speeds.get(speed, {}), **request.options})
+        self.setup = Setup(self.game, request.players, overridden(self.speeds.get(speed, {}), request.options))
+        # A speed only scales the race to suit a person, so bots are not warned of it.
+        self._bots_setup = Setup(self.game, request.players, request.options)
         seed = seed_or_random(request.seed)
         self._chance = random.Random(derive_seed(seed, "host"))
-        seated = self._take_seats(entrants(self.setup, request.bots, seed, request.load))
+        seated = self._take_seats(entrants(self._bots_setup, request.bots, seed, request.load))
         self.match = Match(self.setup, [entrant.bot for entrant in seated], seed)
         self.person = self.match.person
-        # A network or a yardstick answers at once. A search, or a user's own code, may take any time.
-        self.may_be_slow = not all(bot is None or isinstance(bot, PolicyBot) for _, bot in seated)
+        self.may_be_slow = any(bot and bot._is_slow for _, bot in seated)
         self.names = seat_names(seated, self.person)
         self._load = request.load
         self._log: list[View] = []  # the events of this hand that the person knows of
@@ -147,7 +146,7 @@ class Host(ABC):
 
     @functools.cached_property
     def _champion(self) -> Bot:
-        return self._load(CHAMPION, self.setup, 0)
+        return self._load(CHAMPION, self._bots_setup, 0)
 
     def _play_on(self) -> list[View]:
         while not (self.match.over or self.match.persons_turn):

@@ -5,11 +5,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from baraha.arena.replay import LONGEST_NAME
 from baraha.bots.bot import Bot
+from baraha.bots.loading import make_bot
 from baraha.engine.chance import derive_seed
 from baraha.engine.setup import Setup
 from baraha.errors import BarahaError
+from baraha.play.replay import LONGEST_NAME
 from baraha_app.hosts.phrases import YOU, counted
 
 CHAMPION = "champion"
@@ -19,6 +20,10 @@ Loader = Callable[[str, Setup, int], Bot]  # from a spec, a table and a seed
 class Entrant(NamedTuple):
     name: str
     bot: Bot | None  # None for the person
+
+
+def load_bot(spec: str, setup: Setup, seed: int | None = None) -> Bot:
+    return make_bot(spec, setup, seed, imports=True)
 
 
 def entrants(setup: Setup, specs: Sequence[str], seed: int, load: Loader) -> list[Entrant]:

@@ -1,7 +1,6 @@
 """Reading from the terminal: whole lines, and single keys for the race."""
 
 import io
-import os
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -11,7 +10,7 @@ from baraha.cards import split_typed
 from baraha_app.terminal.screen import Screen
 
 LONGEST_LINE = 4096
-_CTRL_C, _CTRL_D, _CTRL_Z = "\x03\x04\x1a"
+_CTRL_D = "\x04"
 # Waits up to that many seconds for keys, and returns those that were pressed.
 KeyReader = Callable[[float], str]
 
@@ -21,7 +20,7 @@ class Keyboard:
         self._screen = screen
         self.live = sys.stdin is not None and sys.stdin.isatty()
         if isinstance(sys.stdin, io.TextIOWrapper):
-            sys.stdin.reconfigure(errors="surrogateescape")
+            sys.stdin.reconfigure(encoding=None if self.live else "utf-8", errors="replace")
 
     def line(self, prompt: str) -> str:
         """What was typed, without control characters. Raises EOFError at the end of input."""
@@ -29,74 +28,39 @@ class Keyboard:
         line = sys.stdin.readline(LONGEST_LINE) if sys.stdin else ""
         if not line or (self.live and _CTRL_D in line):  # A Windows console passes Ctrl-D on as a character.
             raise EOFError
-        line = _as_meant(line, sys.stdin.encoding or "utf-8")
         line = "".join(filter(str.isprintable, line.replace("\t", " "))).strip()
         if not self.live:
             self._screen.say(line)
         return line
 
 
-def _as_meant(line: str, encoding: str) -> str:
-    """On Windows a pipe is read in a code page, even when what comes through it is UTF-8."""
-    typed = line.encode(encoding, "surrogateescape")
-    try:
-        return typed.decode("utf-8")
-    except UnicodeDecodeError:
-        return typed.decode(encoding, "replace")
-
-
 def words_of(line: str) -> list[str]:
     return split_typed(line.lower())
 
 
-if sys.platform == "win32":
-    import msvcrt
+@contextmanager
+def single_keys() -> Iterator[KeyReader]:
+    """Read keys as they are pressed. Those typed before, and those left unread, are thrown away."""
+    from prompt_toolkit.input import create_input
+    from prompt_toolkit.keys import Keys
 
-    @contextmanager
-    def single_keys() -> Iterator[KeyReader]:
-        """Read keys as they are pressed. Those typed before, and those left unread, are thrown away."""
+    terminal = create_input()
 
-        def read(seconds: float) -> str:
-            deadline = time.perf_counter() + seconds
-            while not msvcrt.kbhit() and time.perf_counter() < deadline:
-                time.sleep(0.001)
-            keys = ""
-            while msvcrt.kbhit():
-                keys += msvcrt.getwch()
-            if _CTRL_C in keys:
-                raise KeyboardInterrupt
-            if _CTRL_D in keys or _CTRL_Z in keys:
-                raise EOFError
-            return keys
+    def read(seconds: float) -> str:
+        deadline = time.perf_counter() + seconds
+        while not (presses := terminal.read_keys()) and not terminal.closed and time.perf_counter() < deadline:
+            time.sleep(0.001)
+        keys = [press.key for press in presses]
+        if Keys.ControlC in keys:
+            raise KeyboardInterrupt
+        if Keys.ControlD in keys or terminal.closed:
+            raise EOFError
+        return "".join(press.data for press in presses)
 
+    with terminal.raw_mode():
         read(0)
         yield read
         read(0)
-
-else:
-    import select
-    import termios
-    import tty
-
-    @contextmanager
-    def single_keys() -> Iterator[KeyReader]:
-        """Read keys as they are pressed. Those typed before, and those left unread, are thrown away."""
-        terminal = sys.stdin.fileno()
-
-        def read(seconds: float) -> str:
-            if not select.select([terminal], [], [], max(seconds, 0))[0]:
-                return ""
-            keys = os.read(terminal, 64).decode(errors="replace")
-            if not keys or _CTRL_D in keys:
-                raise EOFError
-            return keys
-
-        before = termios.tcgetattr(terminal)
-        try:
-            tty.setcbreak(terminal, termios.TCSAFLUSH)
-            yield read
-        finally:
-            termios.tcsetattr(terminal, termios.TCSAFLUSH, before)
 
 
 def wait_for_keys(read: KeyReader, until: float) -> Iterator[tuple[str, float]]:

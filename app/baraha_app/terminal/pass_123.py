@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from baraha_app.hosts.host import RefusedError, View
 from baraha_app.hosts.pass_123.moves import Pass, Slap
 from baraha_app.terminal.shout import SHOUT, run_beat
-from baraha_app.terminal.table import TerminalTable
-from baraha_app.terminal.typed_cards import pick_cards
+from baraha_app.terminal.table import TerminalTable, typed_cards
 
 _WATCHES = {"watch": True, "w": True, "look": False, "l": False}
 
@@ -68,7 +67,7 @@ def _slot_of(words: Sequence[str], hand: Sequence[int | None]) -> int:
         raise RefusedError("Name one card, and add w to watch the table.")
     seen = [card for card in hand if card is not None]
     if not words[0].startswith("?"):
-        return hand.index(*pick_cards(words, seen, suits_matter=False))
+        return hand.index(*typed_cards(words, seen, suits_matter=False))
     unseen_slots = {f"?{slot - len(seen) + 1}": slot for slot in range(len(seen), len(hand))}
     if (name := words[0].ljust(2, "1")) not in unseen_slots:
         raise RefusedError("You hold no such unseen card.")

@@ -3,14 +3,15 @@
 import functools
 import itertools
 import re
+import warnings
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from baraha.arena.match_advice import advise
-from baraha.arena.replay import Choice, Replay
 from baraha.bots.bot import Bot
 from baraha.bots.loading import make_bot
 from baraha.engine.game import Event
+from baraha.play.match import advise
+from baraha.play.replay import Decision, Replay
 from baraha_app.hosts import host_for
 from baraha_app.hosts.opponents import CHAMPION
 from baraha_app.hosts.phrases import counted, with_symbols
@@ -35,19 +36,26 @@ class Review:
         self._names = replay.names
         self._hand = hand = replay.dealt()
         self._describe = host_for(hand.setup.game).describe
-        champion = make_bot(CHAMPION, hand.setup)
-        self.title = f"{hand.setup.game.title}, {counted(hand.setup.players, 'player')}"
+        with warnings.catch_warnings(action="ignore"):  # of the speed at which it was played
+            champion = make_bot(CHAMPION, hand.setup)
+        self.title = f"{hand.setup.title}, {counted(hand.setup.players, 'player')}"
         self.frames = [Frame("The deal", [], [], self._table())]
         self._choices, self._differences = [0] * len(self._names), [0] * len(self._names)
-        for number, (choices, events) in enumerate(replay.play(hand), start=1):
+        told = len(hand.history())
+        for number, choices in enumerate(replay.play(hand), start=1):
+            events = hand.history()[told:]
+            told += len(events)
             marks = [mark for choice in choices if (mark := self._compare(champion, choice))]
             self.frames.append(Frame(f"Move {number} of {len(replay.moves)}", self._tell(events), marks, self._table()))
+        if replay.forfeits:
+            reasons = [f"{self._names[each.seat]} forfeits: {each.reason}" for each in replay.forfeits]
+            self.frames.append(Frame("The forfeit", reasons, [], self._table()))
 
     def summary(self) -> list[tuple[str, str]]:
         counts = zip(self._names, self._differences, self._choices, strict=True)
         return [(name, f"{differences} of {counted(choices, 'choice')}") for name, differences, choices in counts]
 
-    def _compare(self, champion: Bot, choice: Choice) -> str | None:
+    def _compare(self, champion: Bot, choice: Decision) -> str | None:
         describe = functools.partial(self._describe, observation=choice.observation, faces=self._hand.faces)
         best, *others = advise(champion, choice.observation, choice.mask, describe)
         self._choices[choice.seat] += bool(others)
@@ -68,7 +76,7 @@ class Review:
 
     def _table(self) -> list[str]:
         width = max(map(len, self._names)) + 2
-        lines = with_symbols(self._hand.text()).splitlines()
+        lines = with_symbols(self._hand.tables.text(0)).splitlines()
         return [
             self._names[int(row[1])].ljust(width) + line[row.end() :]
             if (row := _AGENTS_ROW.match(line))

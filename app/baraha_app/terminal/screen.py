@@ -13,6 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from baraha.cards import SUIT_LETTERS, SUIT_SYMBOLS
+from baraha.errors import printable
 from baraha_app.hosts.phrases import shown
 
 WIDTH = 80
@@ -61,6 +62,7 @@ class Screen:
         return self._paint(f"{shown([card]):^5}", _ink(shown([card])))
 
     def _paint(self, text: str, style: str = "") -> Text:
+        text = "\n".join(map(printable, text.split("\n")))
         plain = text.translate(_TO_ASCII) if self._ascii else text
         painted = Text(plain.encode(self._encoding, "replace").decode(self._encoding), style)
         for card in _CARD.finditer(text):

@@ -7,10 +7,10 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import ClassVar
 
-from baraha.arena.replay import Replay
-from baraha.arena.replay_file import write_replay
+from baraha.cards import pick_cards
 from baraha.errors import BarahaError
-from baraha.user_files import user_path
+from baraha.files import user_path
+from baraha.play.replay import Replay, write_replay
 from baraha_app.hosts.host import Host, RefusedError, View
 from baraha_app.hosts.phrases import shown
 from baraha_app.terminal.keyboard import Keyboard, words_of
@@ -23,6 +23,13 @@ _COMMANDS = [
     ("save [FILE]", "Save the last finished {hand}, for `baraha replay`"),
     ("quit", "Leave the table"),
 ]
+
+
+def typed_cards(words: Sequence[str], hand: Sequence[int], suits_matter: bool = True) -> list[int]:
+    try:
+        return pick_cards(words, hand, suits_matter, lambda card: shown([card]))
+    except BarahaError as error:
+        raise RefusedError(f"{error}" + " Type help for more." * ("not a card" in str(error))) from None
 
 
 class TerminalTable(ABC):

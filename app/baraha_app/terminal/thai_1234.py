@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from baraha_app.hosts.host import RefusedError, View
 from baraha_app.hosts.phrases import counted
 from baraha_app.hosts.thai_1234.moves import Draw, Drop, Play, Way, WhichWayError
-from baraha_app.terminal.table import TerminalTable
-from baraha_app.terminal.typed_cards import pick_cards
+from baraha_app.terminal.table import TerminalTable, typed_cards
 
 _WAYS: dict[str, Way] = {"raise": "raise", "r": "raise", "pass": "pass", "p": "pass"}
 
@@ -56,7 +55,7 @@ class Terminal1234(TerminalTable):
         if words == ["drop"]:
             return self.host.act(Drop())
         way = _WAYS.get(words[0])
-        cards = pick_cards(words[1:] if way else words, view["table"]["hand"])
+        cards = typed_cards(words[1:] if way else words, view["table"]["hand"])
         try:
             return self.host.act(Play(cards=cards, way=way))
         except WhichWayError as question:

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 from baraha.bots.bot import Bot
 from baraha.bots.bot_file import FileBot
-from baraha.bots.loading import bot_names, make_typed_bot
+from baraha.bots.loading import bot_names
 from baraha.engine.setup import Setup
 from baraha.errors import BarahaError
 from baraha_app.hosts import HOSTS
 from baraha_app.hosts.host import Host, View
-from baraha_app.hosts.opponents import CHAMPION, numbered, short_name
+from baraha_app.hosts.opponents import CHAMPION, load_bot, numbered, short_name
 
 
 class Menu:
@@ -28,7 +28,7 @@ class Menu:
     def load(self, spec: str, setup: Setup, seed: int) -> Bot:
         """A bot for a match. Matches share a bot file, whose network is slow to open and keeps no state."""
         key = (spec, setup.game.id, setup.players)
-        bot = self._files.get(key) or make_typed_bot(spec, setup, seed)
+        bot = self._files.get(key) or load_bot(spec, setup, seed)
         if isinstance(bot, FileBot):
             self._files[key] = bot
         return bot
@@ -64,7 +64,7 @@ class Menu:
         for name, host in self._hosts.items():
             try:
                 with warnings.catch_warnings(action="ignore"):  # of a table size that nobody has chosen yet
-                    make_typed_bot(spec, Setup(host.game))
+                    load_bot(spec, Setup(host.game))
                 games.append(name)
             except BarahaError as objection:
                 objections.append(objection)

@@ -1,4 +1,4 @@
-"""The Gymnasium spaces of a game."""
+"""The Gymnasium spaces of a game. Saved Stable-Baselines3 models name this module, so it stays where it is."""
 
 from typing import Any
 
@@ -9,8 +9,11 @@ from baraha.engine.game import Game
 from baraha.engine.layout import Layout
 
 
-class ActionSpace(spaces.Discrete):
-    """`Discrete` with a quicker `sample(mask)`: the stock one takes longer than several steps of a game."""
+class Discrete(spaces.Discrete):
+    """Gymnasium's, with a quicker `sample(mask)`: the stock one takes longer than several steps of a game.
+
+    It keeps the name, since some trainers tell a space by the name of its class.
+    """
 
     def sample(self, mask: Any = None, probability: Any = None) -> Any:
         if probability is None and type(mask) is np.ndarray and mask.dtype == np.int8 and mask.shape == (self.n,):
@@ -18,6 +21,9 @@ class ActionSpace(spaces.Discrete):
             if 0 < len(legal) == mask.tobytes().count(1):
                 return legal[int(self.np_random.random() * len(legal))]
         return super().sample(mask, probability)
+
+
+ActionSpace = Discrete  # as saved models name it
 
 
 def box(layout: Layout) -> spaces.Box:

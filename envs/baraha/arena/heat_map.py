@@ -9,8 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from baraha.arena.names import short_names
-from baraha.engine.game import Game
+from baraha.errors import printable
 
 _LONGEST_LABEL = 24
 
@@ -25,6 +24,7 @@ def draw_matrix(axes: Axes, names: Sequence[str], means: np.ndarray, margins: np
             axes.text(column + 0.5, row + 0.5, f"{mean:+z.3f}", fontsize=10, **style)
         if np.isfinite(margins[row, column]):
             axes.text(column + 0.5, row + 0.72, f"±{margins[row, column]:.3f}", fontsize=8, alpha=0.8, **style)
+    names = list(map(printable, names))
     labels = [name if len(name) <= _LONGEST_LABEL else f"{name[:14]}…{name[15 - _LONGEST_LABEL :]}" for name in names]
     slanted: dict[str, Any] = {"rotation": 30, "ha": "right"} if max(map(len, labels)) > 8 else {}
     middles = np.arange(len(names)) + 0.5
@@ -35,15 +35,11 @@ def draw_matrix(axes: Axes, names: Sequence[str], means: np.ndarray, margins: np
     axes.spines[:].set_visible(False)
 
 
-def heat_map(game: Game, results: dict[str, Any]) -> bytes:
-    """A PNG of what `cross_play` gave."""
-    names, cells = short_names(results), results["cross_play"]
-    means = np.array([[cell["reward"] for cell in row] for row in cells])
-    margins = np.array([[np.ptp(cell["reward_interval"]) / 2 for cell in row] for row in cells])
+def heat_map(names: Sequence[str], means: np.ndarray, margins: np.ndarray, where: str) -> bytes:
+    """A PNG."""
     side = max(3.0, 0.85 * len(names))
     figure = Figure(figsize=(side + 2.4, side + 1.2), dpi=130, layout="constrained")
     draw_matrix(figure.subplots(), names, means, margins)
-    where = f"{game.title}, {results['players']} players, {results['hands']:,} hands a cell"
     figure.suptitle(f"Mean reward, with 95% intervals\n{where}", fontsize=11, parse_math=False)
     return picture(figure, "png")
 

@@ -1,12 +1,17 @@
-"""Means with confidence intervals."""
+"""Means, confidence intervals and ratings, from sums that take the same memory for any number of samples."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import expit, stdtrit
+
+_ELO = 400 / np.log(10)
 
 
 class Estimate(NamedTuple):
+    """A value with its 95% interval."""
+
     mean: float
     low: float
     high: float
@@ -16,9 +21,73 @@ class Estimate(NamedTuple):
         return [self.low, self.high]
 
 
-def estimate(samples: np.ndarray, lowest: float = -np.inf, highest: float = np.inf) -> Estimate:
-    """The mean of independent samples with Student's 95% interval, kept within what the quantity can be."""
-    samples = np.asarray(samples, np.float64)
-    count, mean = len(samples), float(samples.mean())
-    margin = stdtrit(count - 1, 0.975) * samples.std(ddof=1) / np.sqrt(count) if count > 1 else np.inf
-    return Estimate(mean, float(max(mean - margin, lowest)), float(min(mean + margin, highest)))
+@dataclass(frozen=True)
+class Moments:
+    """Of independent samples of a vector."""
+
+    count: int
+    total: np.ndarray  # [F]
+    products: np.ndarray  # [F, F]
+
+    @classmethod
+    def of(cls, samples: np.ndarray) -> "Moments":
+        """From [N, F]."""
+        samples = np.asarray(samples, np.float64)
+        return cls(len(samples), samples.sum(axis=0), np.einsum("ni,nj->ij", samples, samples))
+
+    def __add__(self, other: "Moments") -> "Moments":
+        return Moments(self.count + other.count, self.total + other.total, self.products + other.products)
+
+    def estimate(self, weights: np.ndarray, lowest: float, highest: float) -> Estimate:
+        """The mean of `weights @ sample`, which lies between the two bounds.
+
+        The interval is Student's, after adding one sample at each bound. Without those it would have no width when a
+        few samples happen to agree, and be too narrow for a rare outcome. With many samples they make no difference.
+        """
+        total, squares = float(weights @ self.total), float(weights @ self.products @ weights)
+        count, mean = self.count + 2, total / self.count
+        middle = (total + lowest + highest) / count
+        variance = max(0.0, squares + lowest**2 + highest**2 - count * middle**2) / (count - 1)
+        margin = float(stdtrit(count - 1, 0.975)) * (variance / count) ** 0.5
+        return Estimate(mean, max(lowest, min(mean, middle - margin)), min(highest, max(mean, middle + margin)))
+
+
+def bounded_mean(samples: np.ndarray, lowest: float, highest: float) -> Estimate:
+    return Moments.of(np.asarray(samples)[:, None]).estimate(np.ones(1), lowest, highest)
+
+
+def seats_outdone(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """For each deal, how often a seat of `first` is paid more than one of `second`. Both are [seat, hand, deal]."""
+    return np.sum([(seat > second).sum(axis=(0, 1)) for seat in first], axis=0)
+
+
+def rate(wins: Moments) -> list[Estimate]:
+    """Bradley-Terry ratings on the Elo scale, with a mean of 0.
+
+    A sample of `wins` is a deal's matrix, flattened, of the times that bot i outdid bot j.
+    """
+    bots = round(len(wins.total) ** 0.5)
+    # Half a win each way keeps the rating of an unbeaten bot finite, and its interval wide.
+    prior = (1 - np.eye(bots)) / 2
+    won = wins.total.reshape(bots, bots) + prior
+    met = won + won.T
+    strength = np.zeros(bots)
+    for _ in range(100):  # Newton's method.
+        chance = expit(strength[:, None] - strength)
+        curvature = met * chance * chance.T
+        inverse = np.linalg.pinv(np.diag(curvature.sum(axis=1)) - curvature, rcond=1e-10, hermitian=True)
+        step = inverse @ (won - met * chance).sum(axis=1)
+        strength += step / max(1.0, abs(step).max())
+        if abs(step).max() < 1e-9:
+            break
+
+    # A deal's results depend on each other, so the variance comes from each whole deal's pull on the ratings. As in
+    # `estimate`, each pair also gets one deal won each way, of the usual size.
+    pull = ((np.eye(bots)[:, :, None] - np.eye(bots)[:, None, :]) * chance.T).reshape(bots, -1)
+    added = 2 * prior * np.maximum(1, met / wins.count) ** 2
+    spread = pull @ (wins.products + np.diag(added.ravel())) @ pull.T
+    margins = stdtrit(wins.count + 1, 0.975) * np.sqrt(np.diag(inverse @ spread @ inverse).clip(min=0))
+    return [
+        Estimate(float(middle), float(middle - margin), float(middle + margin))
+        for middle, margin in zip(_ELO * strength, _ELO * margins, strict=True)
+    ]

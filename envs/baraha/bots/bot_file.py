@@ -8,25 +8,34 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from baraha.bots.bot import PolicyBot
-from baraha.bots.choosing import NO_ACTION, choose_if_sound
+from baraha.bots.bot import PolicyBot, pick_if_sound
 from baraha.engine.game import Game
-from baraha.errors import BarahaError
+from baraha.engine.setup import Setup
+from baraha.engine.tables import NO_ACTION
+from baraha.errors import BarahaError, quoted, warn
+from baraha.files import check_folder
 
 FORMAT_VERSION = 1
 MAX_BYTES = 200_000_000
 INPUTS = ("observation", "action_mask")
 OUTPUTS = ("probabilities", "value")
 _PREFIX = "baraha."
+_ROWS_A_RUN = 512
+
+# From 1.29, ONNX Runtime stores a device id and sends telemetry, unless this is set before its import.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 
 @dataclass(frozen=True)
 class BotInfo:
-    """A bot file's metadata. Each field is stored as JSON under `baraha.<field>`, beside `baraha.format`."""
+    """A bot file's metadata: its game's id, the table sizes and options that it was trained for, and how it was made.
+
+    Each field is stored as JSON under `baraha.<field>`, beside `baraha.format`.
+    """
 
     game: str
     players: list[int]
@@ -60,6 +69,16 @@ class BotFile:
         self.info = BotInfo.from_metadata(self.session.get_modelmeta().custom_metadata_map)
         self.per_thread = threading.local()
 
+    def run(self, outputs: tuple[str, ...], *inputs: np.ndarray) -> list[np.ndarray]:
+        """The named outputs for these inputs. It goes by parts, since a network's working arrays can be large."""
+        parts = [
+            self.session.run(
+                outputs, {name: each[first : first + _ROWS_A_RUN] for name, each in zip(INPUTS, inputs, strict=True)}
+            )
+            for first in range(0, len(inputs[0]), _ROWS_A_RUN)
+        ]
+        return parts[0] if len(parts) == 1 else [np.concatenate(each) for each in zip(*parts, strict=True)]
+
     def check_fits(self, game: Game) -> None:
         if self.info.game != game.id:
             raise BarahaError(f"it plays {self.info.game}, not {game.id}")
@@ -91,6 +110,18 @@ def open_bot_file(path: Path, game: Game | None = None) -> BotFile:
     return file
 
 
+def check_bot_out(out: Path) -> None:
+    """Refuse a place for a new bot file, before the work that makes it. Only an earlier bot file may be replaced."""
+    check_folder(out.parent)
+    if out.is_dir():
+        raise BarahaError(f"{out} is a folder; name a file, such as {out / 'bot.onnx'}")
+    if out.is_file() and out.stat().st_size:
+        try:
+            open_bot_file(out)
+        except BarahaError:
+            raise BarahaError(f"{out} is no bot file, and would be lost; name another file") from None
+
+
 def check_size(path: Path) -> None:
     """Refuse a file that is too large, without reading it."""
     if os.path.isfile(path) and (size := path.stat().st_size) > MAX_BYTES:  # noqa: PTH113 (Path's may raise)
@@ -120,37 +151,88 @@ class _BoundRow:
             OUTPUTS[0], "cpu", 0, np.float32, (1, game.num_actions), self.probabilities.ctypes.data
         )
 
+    def take(self, observation: Any) -> bool:
+        """Copy in an observation, if it is just as an environment gives it."""
+        if type(observation) is not dict:
+            return False
+        values, mask = observation.get("observation"), observation.get("action_mask")
+        if not (type(values) is type(mask) is np.ndarray and values.dtype is mask.dtype is self.mask.dtype):
+            return False
+        if values.shape != self.observation.shape or mask.shape != self.mask.shape:
+            return False
+        self.observation[...], self.mask[...] = values, mask
+        return True
+
+
+def file_bot(name: str, path: Path, setup: Setup, seed: int, deterministic: bool) -> "FileBot":
+    bot = FileBot(name, setup, seed, deterministic, open_bot_file(path, setup.game))
+    bot._warn_if_foreign()
+    return bot
+
 
 class FileBot(PolicyBot):
-    def __init__(self, name: str, game: Game, seed: int, deterministic: bool, file: BotFile) -> None:
-        super().__init__(name, game, seed, deterministic)
+    """A network. `info` is its file's metadata."""
+
+    def __init__(self, name: str, setup: Setup, seed: int, deterministic: bool, file: BotFile) -> None:
+        super().__init__(name, setup, seed, deterministic)
         self.info = file.info
         self._file = file
 
     def act(self, observation: Mapping[str, np.ndarray]) -> int:
-        file, action = self._file, NO_ACTION
-        try:
-            row = file.per_thread.row
-        except AttributeError:
+        """The action for one PettingZoo observation: a dict of `observation` [D] and `action_mask` [A]."""
+        file = self._file
+        if (row := getattr(file.per_thread, "row", None)) is None:
             row = file.per_thread.row = _BoundRow(file.session, self.game)
-        try:
-            values, mask = observation["observation"], observation["action_mask"]
-            fits = values.shape == row.observation.shape and mask.shape == row.mask.shape
-            if fits and values.dtype is mask.dtype is row.mask.dtype:
-                row.observation[...], row.mask[...] = values, mask
+        if row.take(observation):
+            try:
                 file.session.run_with_iobinding(row.binding)
-                action = choose_if_sound(row.probabilities, row.mask, self._deterministic, self._stream)
-        except Exception:  # The general way, below, reads anything unusual and says what is wrong.
-            pass
-        return super().act(observation) if action == NO_ACTION else action
+            except Exception as error:
+                self._choose(row.observation[None], row.mask[None], self._draw_noise(1))  # It may say more.
+                raise self._failed(1, error) from None
+            if (action := pick_if_sound(row.probabilities, row.mask, self._deterministic, self._stream)) != NO_ACTION:
+                return action
+        return super().act(observation)  # The general way reads anything unusual, and says what is wrong.
+
+    def values(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        """The reward that the network expects for each row of `observations` [B, D] and `masks` [B, A], as [B]."""
+        return self._evaluate(*self._read_batch(observations, masks))[1]
 
     def _probabilities(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        if not len(masks):  # Older ONNX Runtimes fail on no rows.
-            return np.zeros(masks.shape, np.float32)
+        return self._evaluate(observations, masks)[0]
+
+    def _evaluate(self, observations: np.ndarray, masks: np.ndarray) -> list[np.ndarray]:
+        if not len(masks):
+            return [np.zeros(masks.shape, np.float32), np.zeros(0, np.float32)]
         try:
-            return self._file.session.run(OUTPUTS[:1], {INPUTS[0]: observations, INPUTS[1]: masks})[0]
-        except Exception as error:  # ONNX Runtime's errors share no base class.
-            raise BarahaError(f"bot {self.name!r} is refused: it failed on {len(masks)} rows: {error}") from None
+            return self._file.run(OUTPUTS, observations, masks)
+        except Exception as error:
+            raise self._failed(len(masks), error) from None
+
+    def _failed(self, rows: int, error: Exception) -> BarahaError:
+        """ONNX Runtime's errors share no base class."""
+        return BarahaError(f"bot {self.name!r} is refused: it failed on {rows} rows: {error}")
+
+    def _at(self, setup: Setup) -> Self:
+        moved = super()._at(setup)
+        if (setup.players, setup.options) != (self._setup.players, self._setup.options):
+            moved._warn_if_foreign()
+        return moved
+
+    def _warn_if_foreign(self) -> None:
+        setup, info = self._setup, self.info
+        if setup.players not in info.players:
+            there, here = f"{', '.join(map(str, info.players))} players", str(setup.players)
+        else:  # An option that is missing or null had its default.
+            given = {name: value for name, value in info.options.items() if value is not None}
+            trained, options = Setup(setup.game, setup.players).stored_options | given, setup.stored_options
+            if not (
+                other := [
+                    name for name in options if name not in setup.options.cosmetic and trained[name] != options[name]
+                ]
+            ):
+                return
+            there, here = (", ".join(f"{name}={quoted(each[name])}" for name in other) for each in (trained, options))
+        warn(f"bot {self.name!r} was trained for {there}, and here plays at {here}")
 
 
 def _open_session(model: bytes) -> Any:

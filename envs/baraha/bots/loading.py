@@ -1,29 +1,31 @@
-"""From a spec to a bot."""
+"""From a spec to a bot, and the list of the bots that have names."""
 
 import os
 import re
-import warnings
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from baraha.bots import mixture
+from baraha.bots.baselines import BaselineBot, baselines_of, main_baseline
 from baraha.bots.bot import Bot
-from baraha.bots.bot_file import FileBot, open_bot_file
+from baraha.bots.bot_file import file_bot, open_bot_file
 from baraha.bots.search import DEFAULT_BUDGET, SearchBot
 from baraha.bots.user_bot import UserBot, UserBotWithMemory
-from baraha.bots.yardstick import YardstickBot, yardsticks_of
-from baraha.engine.checks import seed_or_random, true_or_false
+from baraha.engine.chance import derive_seed
+from baraha.engine.checks import read_number, seed_or_random, true_or_false
 from baraha.engine.game import Game
 from baraha.engine.importing import import_object, names_an_object
 from baraha.engine.setup import Setup
 from baraha.errors import BarahaError, WrongTypeError, quoted
-from baraha.user_files import user_path
+from baraha.files import user_path
 from baraha_checkpoints import shipped_bots
 
 SEARCH = "search"
 
 
 def bot_names(game: Game) -> list[str]:
-    return [*yardsticks_of(game), *([SEARCH] if game.imagine else []), *shipped_bots(game.id)]
+    return [*baselines_of(game), *([SEARCH] if game.determinize else []), *shipped_bots(game.id)]
 
 
 def plain_spec(spec: str, game: Game) -> str:
@@ -31,33 +33,50 @@ def plain_spec(spec: str, game: Game) -> str:
     return spec.strip().lower() if _is_named(spec, game) else spec
 
 
-def bot_file_of(spec: str, game: Game) -> Path | None:
+def bot_file_of(spec: Any, setup: Setup) -> Path | None:
     """The file that a bot plays from, if it has one."""
-    if _is_named(spec, game):
-        return shipped_bots(game.id).get(plain_spec(spec, game))
-    return path if os.path.isfile(path := user_path(spec)) else None  # noqa: PTH113
+    if isinstance(spec, str) and _is_named(spec, setup.game):
+        return _shipped(setup).get(plain_spec(spec, setup.game))
+    is_file = isinstance(spec, str | os.PathLike) and os.path.isfile(user_path(spec))  # noqa: PTH113 (Path's may raise)
+    return user_path(spec) if is_file else None
 
 
-def make_bot(spec: Any, setup: Setup, seed: int | None = None, deterministic: bool = False) -> Bot:
-    """A bot for this table from a name, a path, or an object with `act`."""
-    seed, deterministic = seed_or_random(seed), true_or_false("deterministic", deterministic)
+def make_bot(
+    spec: Any, setup: Setup, seed: int | None = None, deterministic: bool = False, *, imports: bool = False
+) -> Bot:
+    """A bot for this table from a name, a path, a mixture, or an object with `act`.
+
+    With `imports`, a spec may also be `module:attribute`, and so runs that module.
+    """
+    seeded, seed = seed is not None, seed_or_random(seed)
+    deterministic = true_or_false("deterministic", deterministic)
+    if isinstance(spec, str) and spec.strip().lower().startswith(mixture.PREFIX + "["):
+        spec = mixture.Mixture.from_text(spec)
+    if isinstance(spec, mixture.Mixture):
+        members = [
+            make_bot(member, setup, derive_seed(seed, number), deterministic, imports=imports)
+            for number, member in enumerate(spec.members)
+        ]
+        return mixture.MixtureBot(setup, seed, members, spec.weights)
     if isinstance(spec, str) and _is_named(spec, setup.game):
         return _named_bot(plain_spec(spec, setup.game), setup, seed, deterministic)
-    if isinstance(spec, str | os.PathLike):
-        return _file_bot(os.fspath(spec), _bot_path(spec, setup.game), setup, seed, deterministic)
-    return _object_bot(type(spec).__name__, spec, setup.game)
+    if imports and isinstance(spec, str) and names_an_object(spec) and not spec.lower().endswith(".onnx"):
+        bot = _object_bot(spec, _imported(spec), setup)
+    elif isinstance(spec, str | os.PathLike):
+        return file_bot(os.fspath(spec), _bot_path(spec, setup.game), setup, seed, deterministic)
+    else:
+        bot = _object_bot(type(spec).__name__, spec, setup)
+    if seeded and not isinstance(spec, Bot):
+        bot.seed(seed)
+    return bot
 
 
-def make_typed_bot(spec: str, setup: Setup, seed: int | None = None) -> Bot:
-    """`make_bot` for a spec from a command line, which may also be `module:attribute` and so runs that module."""
-    if not names_an_object(spec) or spec.lower().endswith(".onnx") or _is_named(spec, setup.game):
-        return make_bot(spec, setup, seed)
+def _imported(spec: str) -> Any:
     found = import_object(spec)
     try:
-        found = found() if isinstance(found, type) else found
-    except Exception as error:
+        return found() if isinstance(found, type) else found
+    except (Exception, SystemExit) as error:
         raise BarahaError(f"cannot make a bot from {spec!r}: {type(error).__name__}: {error}") from error
-    return _object_bot(spec, found, setup.game)
 
 
 def _is_named(spec: str, game: Game) -> bool:
@@ -65,18 +84,25 @@ def _is_named(spec: str, game: Game) -> bool:
     return (SEARCH if name.startswith(f"{SEARCH}:") else name) in bot_names(game)
 
 
+def _shipped(setup: Setup) -> dict[str, Path]:
+    """A variant's own networks, and the full game's where it has none."""
+    return shipped_bots(setup.game.id) | shipped_bots(f"{setup.variant}-v{setup.game.version}")
+
+
 def _named_bot(name: str, setup: Setup, seed: int, deterministic: bool) -> Bot:
-    if name in shipped_bots(setup.game.id):
-        return _file_bot(name, shipped_bots(setup.game.id)[name], setup, seed, deterministic)
-    if name not in yardsticks_of(setup.game):
-        budget = name.partition(":")[2] if name != SEARCH else str(DEFAULT_BUDGET)
-        if not re.fullmatch("[0-9]{1,20}", budget):
-            raise BarahaError(f"the budget of search must be a number of play-outs, as in search:1000, not {budget!r}")
-        return SearchBot(name, setup, seed, int(budget))
-    objection = yardsticks_of(setup.game)[name].objection
-    if objection and (reason := objection(setup.options)):
-        raise BarahaError(f"bot {name!r} cannot play here: {reason}")
-    return YardstickBot(name, setup.game, seed, deterministic)
+    if name in baselines_of(setup.game):
+        return BaselineBot(name, setup, seed, deterministic)
+    if name in (shipped := _shipped(setup)):
+        return file_bot(name, shipped[name], setup, seed, deterministic)
+    return SearchBot(name, setup, seed, _budget(name, DEFAULT_BUDGET))
+
+
+def _budget(name: str, default: int) -> int:
+    if not (found := re.search(f"{SEARCH}:(.*)$", name, re.DOTALL)):
+        return default
+    if not isinstance(budget := read_number(found[1]), int):
+        raise BarahaError(f"the budget of search must be a number of play-outs, as in search:1000, not {found[1]!r}")
+    return budget
 
 
 def _bot_path(spec: str | os.PathLike[str], game: Game) -> Path:
@@ -88,21 +114,45 @@ def _bot_path(spec: str | os.PathLike[str], game: Game) -> Path:
     return path
 
 
-def _file_bot(name: str, path: Path, setup: Setup, seed: int, deterministic: bool) -> Bot:
-    file = open_bot_file(path, setup.game)
-    if setup.players not in file.info.players:
-        trained = ", ".join(map(str, file.info.players))
-        warnings.warn(
-            f"bot {name!r} was trained for {trained} players, and here plays at {setup.players}", stacklevel=4
-        )
-    return FileBot(name, setup.game, seed, deterministic, file)
-
-
-def _object_bot(name: str, found: Any, game: Game) -> Bot:
+def _object_bot(name: str, found: Any, setup: Setup) -> Bot:
     if isinstance(found, Bot):
-        if found.game.id != game.id:
-            raise BarahaError(f"bot {found.name!r} plays {found.game.id}, not {game.id}")
-        return found
+        if found.game.id != setup.game.id:
+            raise BarahaError(f"bot {found.name!r} plays {found.game.id}, not {setup.game.id}")
+        same_table = (found._setup.players, found._setup.options) == (setup.players, setup.options)
+        return found if same_table else found._at(setup)
     if isinstance(found, type) or not callable(getattr(found, "act", None)):
         raise WrongTypeError(f"a bot is a name, the path of a bot file or an object with act(), not {quoted(found)}")
-    return (UserBotWithMemory if callable(getattr(found, "reset", None)) else UserBot)(name, game, found)
+    return (UserBotWithMemory if callable(getattr(found, "reset", None)) else UserBot)(name, setup, found)
+
+
+class Listing(NamedTuple):
+    name: str
+    about: str
+    made: str
+
+
+def catalogue(game: Game) -> Iterator[Listing]:
+    for name, about in baselines_of(game).items():
+        yield Listing(name, about, "A fixed rule")
+    if game.determinize:
+        yield Listing(
+            SEARCH,
+            "Tries each action on tables that fit its observation (information-set Monte Carlo search)",
+            f"{DEFAULT_BUDGET} play-outs by {main_baseline(game)} for each decision; search:N makes it N",
+        )
+    for name, path in shipped_bots(game.id).items():
+        yield _trained(name, path)
+
+
+def _trained(name: str, path: Path) -> Listing:
+    info = open_bot_file(path).info
+    made = info.made
+    settings = made["settings"]
+    opponents = [kind for kind in settings["opponents"] if "@" not in kind]
+    stage = ", after earlier stages" if settings.get("start_from") else ""
+    return Listing(
+        name,
+        f"A network for {min(info.players)} to {max(info.players)} players ({path.stat().st_size / 1e3:,.0f} KB)",
+        f"{made['algo'].upper()} against {', '.join(opponents)}, on {made['decisions'] / 1e6:,.0f} million "
+        f"decisions in {made['cpu_seconds'] / 60:.0f} CPU minutes{stage}. Recipe: {path.with_suffix('.toml')}",
+    )

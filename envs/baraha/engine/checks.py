@@ -1,5 +1,6 @@
 """Checks on plain values that users pass, with messages that name the cause."""
 
+import decimal
 import math
 import operator
 import re
@@ -10,9 +11,6 @@ from typing import Any
 import numpy as np
 
 from baraha.errors import BarahaError, WrongTypeError, quoted
-
-# Control characters, halves of a character, and marks that turn the text after them round.
-_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\u2028-\u202e\u2066-\u2069]")
 
 
 def whole_number(name: str, value: Any, low: int, high: int) -> int:
@@ -35,6 +33,20 @@ def real_number(name: str, value: Any, low: float, high: float) -> float:
     return float(value)
 
 
+def read_number(text: str) -> int | float | None:
+    """A number as people type it, such as `10,000`, `1e6` or `0.5`: an int if it is whole. None if it is no number."""
+    text = text.strip()
+    if re.fullmatch(r"[+-]?[1-9]\d{0,2}(,\d{3})+", text):  # Any other comma may be a decimal one.
+        text = text.replace(",", "")
+    try:
+        number = decimal.Decimal(text)
+    except decimal.InvalidOperation:
+        return None
+    if not number.is_finite() or number.adjusted() > 30:
+        return None
+    return int(number) if number == number.to_integral_value() else float(number)
+
+
 def true_or_false(name: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise WrongTypeError(f"{name} must be True or False, not {quoted(value)}")
@@ -51,23 +63,27 @@ def seed_or_random(seed: Any) -> int:
     return secrets.randbits(64) if seed is None else whole_number("seed", seed, 0, 2**64 - 1)
 
 
-def is_printable(name: str) -> bool:
-    """Unlike `str.isprintable`, this allows no-break spaces, and the joiners in emoji and in Thai."""
-    return not _UNPRINTABLE.search(name)
-
-
 def plain_key(key: str) -> str:
     """A key in one spelling, so that `Learning-Rate` is `learning_rate`."""
     return key.strip().lower().replace("-", "_")
 
 
-def plain_keys(table: Mapping[str, Any]) -> dict[str, Any]:
+def plain_keys(table: Mapping[str, Any], known: Collection[str] = ()) -> dict[str, Any]:
+    """The table with plain keys, or with those `known` that they spell."""
+    spellings = {plain_key(name): name for name in known}
     plain: dict[str, Any] = {}
     for key, value in table.items():
-        if (name := plain_key(key)) in plain:
+        name = key if key in known else spellings.get(plain_key(str(key)), plain_key(str(key)))
+        if name in plain:
             raise BarahaError(f"the key {quoted(name)} is given twice")
         plain[name] = value
     return plain
+
+
+def overridden(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
+    """`old | new`, where a new key also replaces an old one in another spelling."""
+    respelled = {plain_key(key) for key in new if key not in old}
+    return {key: value for key, value in old.items() if plain_key(key) not in respelled} | dict(new)
 
 
 def integer_array(actions: Any, shape: tuple[int, ...], axes: str) -> np.ndarray:

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -34,6 +34,9 @@ class Rules(NamedTuple):
 @dataclass(frozen=True)
 class Options:
     """A game's keywords. Subclass it to add some, as fields with defaults, or to play with other cards."""
+
+    # Those that no seat can tell from its observations or rewards, so that a bot trained with one value suits all.
+    cosmetic: ClassVar[tuple[str, ...]] = ()
 
     def checked(self, players: int) -> "Options":
         """These options with every value checked and every default filled in, as JSON can store them."""
@@ -101,15 +104,26 @@ class Words(ABC):
     def move_events(self, before: Table, actions: Sequence[int], after: Table, faces: Sequence[int]) -> Iterator[Event]:
         """What happened in one move."""
 
+    def rules(self, players: int, options: Any) -> str:
+        """The rules, for a reader who is to play."""
+        return f"A card game for {players} players."
+
+    def parse(self, text: str, observation: np.ndarray, faces: Sequence[int]) -> Sequence[int]:
+        """The actions that a lower-case text may mean, where it is not as `action` words one. Raises if it says why."""
+        return ()
+
 
 @dataclass(frozen=True)
-class Yardstick:
+class Baseline:
     """A fixed bot. `weigh(observation, mask, weights)` is a rule that gives weight to the actions it picks among."""
 
     about: str
     weigh: Callable[[np.ndarray, np.ndarray, np.ndarray], None]
     # Why it cannot play under these options, if it cannot.
     objection: Callable[[Any], str | None] | None = None
+
+
+Yardstick = Baseline
 
 
 @dataclass(frozen=True)
@@ -141,11 +155,15 @@ class Game:
     # Figures of the whole table: `of` gives one value a hand.
     table_shares: tuple[Share, ...] = field(default=(), compare=False)
     options: type[Options] = Options
-    yardsticks: Mapping[str, Yardstick] = field(default_factory=dict, compare=False)
-    # A rule that fills an opened table at random, so that seat 0 is to move with this observation. For `search`.
-    imagine: Callable[[Table, np.ndarray], None] | None = None
+    yardsticks: Mapping[str, Baseline] = field(default_factory=dict, compare=False)
+    # A rule that fills an opened table at random, so that seat 0 is to move with this observation. For search.
+    determinize: Callable[[Table, np.ndarray], None] | None = None
     # From a `Hand`, another that a seat cannot tell from it. Without it, `redealt` is refused. Internal, as `Hand` is.
     redeal: Callable[[Any, int, np.random.Generator], Any] | None = field(default=None, compare=False)
+    # Gives a seat a measured time in the race that the next move runs. Internal.
+    set_time: Callable[[Table, int, float], None] | None = field(default=None, compare=False)
+    # Names for the game with other options, which seat two by default. Internal.
+    variants: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, compare=False)
     # The table as uint8 [height, width, 3], one shape throughout. Without it, "rgb_array" shows the table's words.
     picture: Callable[[Table, Sequence[int]], np.ndarray] | None = field(default=None, compare=False)
 

@@ -27,5 +27,5 @@ def import_object(spec: str) -> Any:
         sys.path.append(str(Path.cwd()))
     try:
         return operator.attrgetter(attribute)(importlib.import_module(module))
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise BarahaError(f"cannot import {spec!r}: {type(error).__name__}: {error}") from error

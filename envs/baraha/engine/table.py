@@ -41,6 +41,12 @@ def table_dtype(*fields: tuple[Any, ...]) -> np.dtype:
 
 
 @rule
+def widen(value: Any) -> int:
+    """A table's small integer as an int64. Numba would keep it 8 bits wide, and compile each rule twice."""
+    return np.int64(value)  # type: ignore[return-value]
+
+
+@rule
 def roll(table: Table, limit: int) -> int:
     """A uniform integer below `limit` from the table's stream."""
     table.stream += STRIDE
@@ -69,14 +75,14 @@ def stock_size(table: Table) -> int:
 
 @rule
 def draw_card(table: Table) -> int:
-    """Take the top card. The shuffle (Fisher-Yates) goes only as far as the cards are drawn."""
+    """Take the top card, numbered from 0 among those in play. The shuffle goes only as far as cards are drawn."""
     top = np.uint8(table.drawn)
     chosen = np.uint8(top + (0 if table.stacked else roll(table, stock_size(table))))
     card = table.deck[chosen]
     table.deck[chosen] = table.deck[top]
     table.deck[top] = card
     table.drawn = top + 1
-    return card + 0
+    return widen(card)
 
 
 @rule

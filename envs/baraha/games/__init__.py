@@ -1,12 +1,17 @@
 """The games by name. Each lives in a folder of its own, and is imported only when asked for."""
 
 import importlib
+from collections.abc import Mapping
+from typing import Any
 
+from baraha.engine.checks import overridden
 from baraha.engine.game import Game
 from baraha.engine.importing import import_object, names_an_object
-from baraha.errors import BarahaError, WrongTypeError
+from baraha.engine.setup import Setup
+from baraha.errors import BarahaError, WrongTypeError, quoted
 
 _FOLDERS = {"1234-v0": "thai_1234", "123pass-v0": "pass_123"}
+VARIANTS = {f"1234-{size}": "1234-v0" for size in ("tiny", "small", "medium", "large")}
 _registered: dict[str, Game] = {}
 
 
@@ -25,20 +30,31 @@ def add_game(game: Game) -> None:
 
 
 def find_game(game: str | Game) -> Game:
-    """A game by id, by name (which means version 0) or as `module:attribute`."""
+    """A game by id, by name (which means version 0), by a variant's name, or as `module:attribute`."""
     if isinstance(game, Game):
         return game
     if not isinstance(game, str):
-        raise WrongTypeError(f"a game is named by a string such as '1234' or '123pass', not {game!r}")
+        raise WrongTypeError(f"a game is named by a string such as '1234' or '123pass', not {quoted(game)}")
     name = game.strip().lower()
     for key in (name, f"{name}-v0"):
         if key in _FOLDERS:
             return importlib.import_module(f"{__name__}.{_FOLDERS[key]}").GAME
         if key in _registered:
             return _registered[key]
+    if name.removesuffix("-v0") in VARIANTS:
+        return find_game(VARIANTS[name.removesuffix("-v0")])
     if names_an_object(game):
         found = import_object(game)
         add_game(found)
         return found
-    names = ", ".join(key.removesuffix("-v0") for key in game_ids())
-    raise BarahaError(f"unknown game {game!r}; choose from {names}, or give module:attribute")
+    names = ", ".join([*(key.removesuffix("-v0") for key in game_ids()), *VARIANTS])
+    raise BarahaError(f"unknown game {quoted(game)}; choose from {names}, or give module:attribute")
+
+
+def make_setup(game: str | Game | Setup, players: int | None = None, options: Mapping[str, Any] | None = None) -> Setup:
+    """The table that a user's arguments describe. A variant's name stands for its options, and seats two."""
+    if isinstance(game, Setup):
+        return game
+    found = find_game(game)
+    variant = found.variants.get(game.strip().lower().removesuffix("-v0"), {}) if isinstance(game, str) else {}
+    return Setup(found, 2 if variant and players is None else players, overridden(variant, options or {}))

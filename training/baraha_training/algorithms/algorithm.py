@@ -1,8 +1,8 @@
 """What a learning algorithm provides. The run around it does the budget, checkpoints, logs and export."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
 import torch
@@ -10,7 +10,7 @@ from torch import nn
 
 from baraha.engine.game import Game
 from baraha.engine.setup import Setup
-from baraha_training.settings_file import Checked
+from baraha_training.settings import Checked
 
 
 @dataclass(frozen=True)
@@ -22,18 +22,28 @@ class Task:
     options: Mapping[str, Any]  # the game's
     seed: int
     device: torch.device
+    threads: int = 1  # how many CPU threads it may use
+    objects: Mapping[str, Any] = field(default_factory=dict)  # that the caller gave, by their names in the settings
 
 
 def setups_of(task: Task) -> list[Setup]:
-    return [Setup(task.game, players, task.options) for players in task.players]
+    by_size = {players: Setup(task.game, players, task.options) for players in set(task.players)}
+    return [by_size[players] for players in task.players]
 
 
 class Update(NamedTuple):
+    """What one call of `Algorithm.update` did."""
+
     decisions: int  # how many it learned from
     metrics: dict[str, float]
 
 
 class Algorithm(ABC):
+    """A learning algorithm. Subclass it and give `policy`, `update`, `state_dict` and `load_state_dict`.
+
+    Most methods that learn from self-play need only a loss: see `SelfPlay`.
+    """
+
     # A model of its settings, each with a default.
     Settings: ClassVar[type[Checked]] = Checked
     # Maps observations int8 [B, D] and masks int8 [B, A] to logits [B, A] and values [B]. It becomes the bot file.
@@ -42,6 +52,16 @@ class Algorithm(ABC):
     def __init__(self, task: Task, settings: Any) -> None:
         self.task = task
         self.settings = settings
+
+    @classmethod
+    def _defaults(cls, setups: Sequence[Setup]) -> dict[str, Any]:
+        """The settings whose defaults depend on the game."""
+        return {}
+
+    @classmethod
+    def _from_version_1(cls, settings: dict[str, Any], setups: Sequence[Setup]) -> dict[str, Any]:
+        """The settings that mean today what these meant in a run of format 1."""
+        return settings
 
     def begin(self) -> None:  # noqa: B027 (optional)
         """Called for a new run, but not before `load_state_dict`: the place to read files that may later be gone."""

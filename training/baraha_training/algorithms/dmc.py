@@ -9,8 +9,8 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from baraha_training.algorithms.algorithm import Task
+from baraha_training.algorithms.collection import Experience
 from baraha_training.algorithms.self_play import SelfPlay, SelfPlaySettings
-from baraha_training.collection import Experience
 from baraha_training.networks.network import masked
 
 # Actions whose values are about this close share the choice. With a plain argmax, rounding would break ties, and a
@@ -28,6 +28,8 @@ class DMCSettings(SelfPlaySettings):
 
 class Greedy(nn.Module):
     """The policy that takes the action of the highest value, or with chance `epsilon` any legal one."""
+
+    graph_is_fixed = True
 
     def __init__(self, network: nn.Module, epsilon: float = 0.0) -> None:
         super().__init__()
@@ -51,6 +53,7 @@ class Greedy(nn.Module):
 class DMC(SelfPlay):
     Settings: ClassVar[type[SelfPlaySettings]] = DMCSettings
     settings: DMCSettings
+    thread_safe = True
     policy: Greedy
 
     def __init__(self, task: Task, settings: Any) -> None:

@@ -8,8 +8,8 @@ Each update looks, in every position, for the policy that maximises equation 10 
 from pydantic import NonNegativeFloat, PositiveFloat
 from torch import Tensor
 
+from baraha_training.algorithms.collection import Experience
 from baraha_training.algorithms.self_play import SelfPlay, SelfPlaySettings
-from baraha_training.collection import Experience
 
 
 class MMDSettings(SelfPlaySettings):
@@ -24,6 +24,7 @@ class MMDSettings(SelfPlaySettings):
 class MMD(SelfPlay):
     Settings = MMDSettings
     settings: MMDSettings
+    thread_safe = True
 
     def loss(self, batch: Experience, progress: float) -> tuple[Tensor, dict[str, Tensor]]:
         settings = self.settings

@@ -4,8 +4,8 @@ import torch
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 from torch import Tensor
 
+from baraha_training.algorithms.collection import Experience
 from baraha_training.algorithms.self_play import SelfPlay, SelfPlaySettings
-from baraha_training.collection import Experience
 
 
 class PPOSettings(SelfPlaySettings):
@@ -19,8 +19,11 @@ class PPOSettings(SelfPlaySettings):
 
 
 class PPO(SelfPlay):
+    """The default algorithm. Subclass it to change its `loss`, or pass it to `train` as `algo`."""
+
     Settings = PPOSettings
     settings: PPOSettings
+    thread_safe = True
 
     def loss(self, batch: Experience, progress: float) -> tuple[Tensor, dict[str, Tensor]]:
         settings = self.settings

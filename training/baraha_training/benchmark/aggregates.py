@@ -7,23 +7,27 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy.stats import trim_mean
-
-from baraha.arena.statistics import estimate
+from scipy.special import ndtr, stdtrit
 
 RESAMPLES = 10_000
+ENOUGH_SEEDS = 10  # With fewer, a bootstrap's interval can still be too narrow.
 Figure = dict[str, Any]  # a value, and its 95% interval or None where one seed can give none
 
 
 def mean_over_seeds(values: Sequence[float]) -> Figure:
-    mean = estimate(np.array(values))
-    return {"value": mean.mean, "interval": mean.interval if len(values) > 1 else None}
+    """With Student's interval."""
+    mean, count = float(np.mean(values)), len(values)
+    if count == 1:
+        return {"value": mean, "interval": None}
+    margin = float(stdtrit(count - 1, 0.975) * np.std(values, ddof=1) / np.sqrt(count))
+    return {"value": mean, "interval": [mean - margin, mean + margin]}
 
 
 def interquartile_mean(scores: Sequence[np.ndarray]) -> Figure:
-    """The mean of the middle half of all runs."""
-    draws = _resampled(scores, np.random.default_rng(0))
-    return _figure(trim_mean(np.hstack(draws), 0.25, axis=1), scores)
+    """The mean of the middle half of all runs. A run that a quartile cuts counts for its part inside."""
+    draws = np.sort(np.hstack(_resampled(scores, np.random.default_rng(0))), axis=1)
+    weights = np.diff(np.linspace(0, 1, draws.shape[1] + 1).clip(0.25, 0.75)) * 2
+    return _figure(draws @ weights, scores)
 
 
 def probability_of_improvement(first: Sequence[np.ndarray], second: Sequence[np.ndarray]) -> Figure:
@@ -32,7 +36,12 @@ def probability_of_improvement(first: Sequence[np.ndarray], second: Sequence[np.
     chances = []
     for ours, theirs in zip(_resampled(first, random), _resampled(second, random), strict=True):
         chances.append(np.mean([(np.sign(run[:, None] - theirs).mean(axis=1) + 1) / 2 for run in ours.T], axis=0))
-    return _figure(np.mean(chances, axis=0), [*first, *second])
+    figure = _figure(np.mean(chances, axis=0), [*first, *second])
+    if figure["interval"]:  # When every run of one beats every run of the other, no resample can show any doubt.
+        pairs = sum(min(len(ours), len(theirs)) for ours, theirs in zip(first, second, strict=True))
+        doubt = 1 - 0.025 ** (1 / (2 * pairs))
+        figure["interval"] = [min(figure["interval"][0], 1 - doubt), max(figure["interval"][1], doubt)]
+    return figure
 
 
 def _resampled(scores: Sequence[np.ndarray], random: np.random.Generator) -> list[np.ndarray]:
@@ -41,5 +50,8 @@ def _resampled(scores: Sequence[np.ndarray], random: np.random.Generator) -> lis
 
 
 def _figure(values: np.ndarray, scores: Sequence[np.ndarray]) -> Figure:
-    interval = np.percentile(values[1:], [2.5, 97.5]).tolist() if min(map(len, scores)) > 1 else None
-    return {"value": float(values[0]), "interval": interval}
+    """The percentile interval, widened for few seeds as Student's is (Hesterberg 2015)."""
+    if (seeds := min(map(len, scores))) == 1:
+        return {"value": float(values[0]), "interval": None}
+    tail = ndtr(stdtrit(seeds - 1, 0.025) * np.sqrt(seeds / (seeds - 1)))
+    return {"value": float(values[0]), "interval": np.quantile(values[1:], [tail, 1 - tail]).tolist()}

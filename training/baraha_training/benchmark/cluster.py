@@ -2,6 +2,7 @@
 
 import importlib
 import logging
+import os
 import socket
 import sysconfig
 from collections.abc import Generator, Sequence
@@ -22,14 +23,18 @@ def run_on_ray(jobs: Sequence[Job], address: str) -> Generator[tuple[Job, Traine
     """Each job with its outcome, in the order that they end."""
     _check_reachable(address)
     modules = _own_modules(jobs)
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     try:
         ray.init(address, runtime_env={"py_modules": modules} if modules else None, logging_level=logging.ERROR)
-    except (ConnectionError, RuntimeError, ValueError) as error:
-        raise BarahaError(f"cannot join the Ray cluster at {address}: {error}") from error
+    except (OSError, RayError, RuntimeError, ValueError) as error:
+        ray.shutdown()
+        sending = f" and send it {', '.join(modules)}" if modules else ""
+        cause = str(error).strip().rpartition("\n")[2]
+        raise BarahaError(f"cannot join the Ray cluster at {address}{sending}: {cause}") from error
     try:
         # A run is tried once more if its process dies, since the fault may be the machine's.
         remote = ray.remote(num_cpus=1, max_retries=1)(run_job)
-        running = {remote.remote(job.recipe): job for job in jobs}
+        running = {remote.remote(job): job for job in jobs}
         while running:
             [ended], _ = ray.wait(list(running))
             try:
@@ -59,6 +64,7 @@ def _check_reachable(address: str) -> None:
 def _own_modules(jobs: Sequence[Job]) -> list[str]:
     """The files and package folders of the user's own algorithms and games, to be sent along unless installed."""
     specs = {job.recipe[key] for job in jobs for key in ("algo", "game") if names_an_object(job.recipe[key])}
+    specs = {spec for spec in specs if not spec.startswith("__main__:")}  # Such a class travels with its job.
     paths = []
     for name in sorted({spec.partition(":")[0].partition(".")[0] for spec in specs} - {"baraha", "baraha_training"}):
         module = importlib.import_module(name)

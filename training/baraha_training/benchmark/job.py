@@ -3,15 +3,14 @@
 import hashlib
 import json
 import re
-import tempfile
 import traceback
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from baraha_training.learning import Learning
-from baraha_training.recipe import Recipe
-from baraha_training.versions import versions
+from baraha.engine.checks import plain_key
+from baraha_training.run.folder import versions
+from baraha_training.run.recipe import Recipe, make_recipe
 
 
 @dataclass(frozen=True)
@@ -20,12 +19,22 @@ class Job:
     task: str
     seed: int
     recipe: dict[str, Any] = field(hash=False)
+    objects: Mapping[str, Any] = field(default_factory=dict, compare=False)  # that the recipe names
 
     @property
     def key(self) -> str:
         """A folder's name that follows all that decides the run, and nothing else."""
         readable = re.sub(r"[^a-z0-9]+", "-", "{algo} {game} {players}p".format_map(self.recipe).lower())
-        return f"{readable[-60:].strip('-')}-seed{self.seed}-{digest(self.recipe)[:10]}"
+        tables = {
+            name: {plain_key(key): value for key, value in self.recipe[name].items()}
+            for name in ("options", "settings")
+        }
+        return f"{readable[-60:].strip('-')}-seed{self.seed}-{digest(self.recipe | tables)[:10]}"
+
+    def to_recipe(self) -> Recipe:
+        recipe = make_recipe(**self.recipe, threads=1)
+        recipe.objects.update(self.objects)
+        return recipe
 
     def __str__(self) -> str:
         return f"{self.algorithm} on {self.task}, seed {self.seed}"
@@ -45,27 +54,14 @@ def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()
 
 
-def recipe_of(values: dict[str, Any]) -> Recipe:
-    return Recipe(**{key: value for key, value in values.items() if key != "curve_against"}, threads=1)
+def run_job(job: Job) -> Trained | Failed:
+    from baraha_training.run.learner import Learner
 
-
-def run_job(values: dict[str, Any]) -> Trained | Failed:
     try:
-        return _train(recipe_of(values), values.get("curve_against"))
+        learner = Learner(job.to_recipe(), "cpu")
+        for _ in learner.learn():
+            pass
+        record = {"recipe": learner.recipe.model_dump(mode="json"), "versions": versions()}
+        return Trained(record | {"progress": asdict(learner.progress)}, learner.bot_file())
     except (Exception, SystemExit) as error:  # An algorithm is anybody's code.
         return Failed(f"{type(error).__name__}: {error}", traceback.format_exc())
-
-
-def _train(recipe: Recipe, curve_against: str | None) -> Trained:
-    learning = Learning(recipe, "cpu")
-    learning.score(curve_against)
-    while learning.share_done < 1:
-        learning.update()
-        if learning.score_is_due:
-            learning.score(curve_against)
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "bot.onnx")
-        learning.export(path)
-        bot = path.read_bytes()
-    filled = learning.recipe.model_dump(mode="json")
-    return Trained({"recipe": filled, "versions": versions(), "progress": asdict(learning.progress)}, bot)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from baraha.bots.yardstick import first_yardstick
+from baraha.bots.baselines import main_baseline
 from baraha_training.benchmark.aggregates import Figure, interquartile_mean, mean_over_seeds, probability_of_improvement
 from baraha_training.benchmark.job import Failed, Job
 from baraha_training.benchmark.scoring import BASELINE, CROSS_PLAY, RANDOM, RUN
@@ -75,7 +75,7 @@ def _task_results(suite: Suite, task: str, runs: Mapping[Job, Row], matches: Seq
     return {
         "references": suite.tasks[task].reference_bots(),
         "scored_as_one": best if scale >= _LEAST_SCALE else None,
-        "curve_against": suite.tasks[task].curve_against or first_yardstick(suite.tasks[task].setup().game),
+        "curve_against": suite.tasks[task].curve_against or main_baseline(suite.tasks[task].setup().game),
         "algorithms": algorithms,
         "baselines": {bot: {"against": _summaries(rewards)} for bot, rewards in baselines.items()},
     }

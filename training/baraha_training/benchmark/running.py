@@ -1,64 +1,114 @@
 """A whole benchmark: train what is missing, score what has changed, and write the report."""
 
 import json
-from collections.abc import Callable, Generator, Sequence
-from contextlib import AbstractContextManager, closing
+import os
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from baraha.display import Grid, Shown, note, progress_bar
 from baraha.engine.checks import whole_number
-from baraha.errors import BarahaError
+from baraha.errors import BarahaError, warn
+from baraha.files import check_folder, user_path, write_atomically
+from baraha.workers import usable_cores
+from baraha_training.benchmark.aggregates import ENOUGH_SEEDS
 from baraha_training.benchmark.job import Failed, Job, Trained
 from baraha_training.benchmark.processes import run_locally
-from baraha_training.benchmark.report import render_report
 from baraha_training.benchmark.results import gather
 from baraha_training.benchmark.scoring import list_matches, play_matches
-from baraha_training.benchmark.spreadsheets import spreadsheets
+from baraha_training.benchmark.spreadsheets import spreadsheets, summary
 from baraha_training.benchmark.store import Store
-from baraha_training.benchmark.suite import Suite
-from baraha_training.devices import usable_cores
-from baraha_training.files import write_atomically
-from baraha_training.run_folder import claim
+from baraha_training.benchmark.suite import read_suite
+from baraha_training.run.folder import claim
 
 REPORT, RESULTS = "report.html", "results.json"
-Note = Callable[[str], None]
-ProgressBar = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
+
+
+class BenchmarkResult(Shown):
+    """What `run_benchmark` gives. `report` is the page's path, and `failures` has a dict for each run that failed."""
+
+    def __init__(self, results: dict[str, Any], folder: Path) -> None:
+        self.folder, self.report, self.failures = folder, folder / REPORT, results["failures"]
+        self._results = results
+
+    def to_dict(self) -> dict[str, Any]:
+        """What results.json holds."""
+        return self._results
+
+    def rows(self) -> list[dict[str, Any]]:
+        """A flat dict for each figure of summary.csv, as `pandas.DataFrame` takes them."""
+        return summary(self._results)
+
+    def _parts(self) -> Iterator[str | Grid]:
+        from baraha_training.benchmark.report import in_words, summary_rows
+
+        results = self._results
+        yield f"{results['suite']['title']}: {in_words(results['suite'])}"
+        yield Grid(["Algorithm", "Overall", *results["tasks"]], summary_rows(results))
+        yield "Interquartile means with 95% intervals. 0 is random, and 1 the best of the reference bots."
+        yield f"Report: {self.report}"
 
 
 def run_benchmark(
-    suite: Suite, folder: Path, *, workers: int | None, ray: str | None, note: Note, progress: ProgressBar
-) -> dict[str, Any]:
-    """Returns what it writes to `results.json`. A run that fails is listed there, and the others go on."""
+    suite: str | os.PathLike[str] | Mapping[str, Any] = "quick",
+    out: str | os.PathLike[str] | None = None,
+    *,
+    algorithms: Mapping[str, Any] | None = None,
+    workers: int | None = None,
+    ray: str | None = None,
+    verbose: bool = False,
+) -> BenchmarkResult:
+    """Train each algorithm on each task with several seeds, score the bots, and write a report: `baraha benchmark`.
+
+    Args:
+        suite: A shipped suite's name, a TOML file, or a dict of the same keys, in which `algo` may be a class.
+        out: The folder for the runs and the report. Given the same one again, only what is missing is done.
+        algorithms: In place of the suite's own. For each name, a class, or a dict with `algo` and `settings`.
+        workers: Local processes, of one thread each. By default, one for every core.
+        ray: The address of a Ray cluster to train on.
+        verbose: Write a line to standard error as each run ends.
+
+    Returns:
+        The results. A run that fails is listed in their `failures`, and the others go on.
+    """
+    if out is None:
+        raise BarahaError("run_benchmark needs a folder for its runs, as in out='runs/benchmark'")
     workers = usable_cores() if workers is None else whole_number("workers", workers, 1, 1024)
-    store, jobs = Store(folder), suite.jobs()
+    check_folder(folder := user_path(out))
+    asked, store = read_suite(suite, algorithms), Store(folder)
     if store.holds_only_other_files():
         raise BarahaError(f"{folder} holds other files and no benchmark; choose a new or empty folder")
+    tell, jobs = note if verbose else lambda _: None, asked.jobs()
     with claim(folder):
         # Two entries that differ only in name share their runs.
         missing = list({job.key: job for job in jobs if store.finished_run(job) is None}.values())
         if kept := sum(store.finished_run(job) is not None for job in jobs):
-            note(f"Keeping {kept} finished runs of {len(jobs)}.")
+            tell(f"Keeping {kept} finished runs of {len(jobs)}.")
         failed = {}
-        with progress("Runs", len(missing)) as advance, closing(_start(missing, workers, ray)) as ending:
+        with progress_bar("Runs", len(missing)) as show, closing(_start(missing, workers, ray)) as ending:
             for count, (job, outcome) in enumerate(ending, start=1):
                 store.save_run(job, outcome)
                 if isinstance(outcome, Failed):
                     failed[job.key] = outcome
-                how = f"FAILED: {outcome.error}" if isinstance(outcome, Failed) else "done"
-                note(f"[{count}/{len(missing)}] {job}: {how}")
-                advance(1)
+                tell(f"[{count}/{len(missing)}] {job}: {f'FAILED: {outcome.error}' if job.key in failed else 'done'}")  # type: ignore[union-attr]
+                show(advance=1)
 
         runs = {job: run for job in jobs if (run := store.finished_run(job))}
-        matches = list_matches(suite, store, list(runs))
-        note(f"Scoring {len(runs)} runs.")
-        with progress("Matches", len(matches)) as advance:
-            scores = play_matches(suite, store, matches, workers, advance)
+        matches = list_matches(asked, store, list(runs))
+        tell(f"Scoring {len(runs)} runs.")
+        with progress_bar("Matches", len(matches)) as show:
+            scores = play_matches(asked, store, matches, workers, show)
 
-        results = gather(suite, runs, {job: failed[job.key] for job in jobs if job.key in failed}, scores)
+        from baraha_training.benchmark.report import render_report
+
+        results = gather(asked, runs, {job: failed[job.key] for job in jobs if job.key in failed}, scores)
         files = {RESULTS: json.dumps(results, indent=2) + "\n", **spreadsheets(results), REPORT: render_report(results)}
         for name, text in files.items():
             write_atomically(folder / name, text.encode(errors="replace"))
-    return results
+    if len(asked.seeds) < ENOUGH_SEEDS:
+        warn(f"with fewer than {ENOUGH_SEEDS} seeds the intervals can be too narrow; this suite has {len(asked.seeds)}")
+    return BenchmarkResult(results, folder)
 
 
 def _start(jobs: Sequence[Job], workers: int, ray: str | None) -> Generator[tuple[Job, Trained | Failed]]:

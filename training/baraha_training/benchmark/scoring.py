@@ -7,9 +7,8 @@ from itertools import product
 from typing import Any, NamedTuple
 
 import baraha
-from baraha.arena.duplicate import play_duplicate
-from baraha.arena.scoring import Samples, deals_for, table_figures
-from baraha.bots.loading import bot_file_of, make_bot
+from baraha.arena.scoring import evaluate
+from baraha.bots.loading import bot_file_of
 from baraha.engine.chance import derive_seed
 from baraha_training.benchmark.job import Job, digest
 from baraha_training.benchmark.store import Store
@@ -48,7 +47,7 @@ def list_matches(suite: Suite, store: Store, finished: Sequence[Job]) -> list[Ma
 
 
 def play_matches(
-    suite: Suite, store: Store, matches: Sequence[Match], threads: int, on_match: Callable[[int], object]
+    suite: Suite, store: Store, matches: Sequence[Match], threads: int, on_match: Callable[..., object]
 ) -> list[dict[str, Any]]:
     """A row of figures for each match. The engine and ONNX Runtime release the GIL, so threads serve."""
     keys = list(_keys(suite, matches))
@@ -61,7 +60,7 @@ def play_matches(
             if key in playing:
                 store.save_score(key, {"figures": playing.pop(key).result()})
             figures[key] = (store.score(key) or {})["figures"]
-            on_match(1)
+            on_match(advance=1)
     finally:
         pool.shutdown(cancel_futures=True)
     names = ("kind", "task", "seed", "bot", "opponent")
@@ -76,7 +75,7 @@ def _keys(suite: Suite, matches: Sequence[Match]) -> Iterator[str]:
         setup = suite.tasks[match.task].setup()
         for spec in match.specs:
             if (match.task, spec) not in contents:
-                path = bot_file_of(spec, setup.game)
+                path = bot_file_of(spec, setup)
                 content = hashlib.sha256(path.read_bytes()).hexdigest() if path else f"{spec} {baraha.__version__}"
                 contents[match.task, spec] = content
         bots = [contents[match.task, spec] for spec in match.specs]
@@ -86,8 +85,6 @@ def _keys(suite: Suite, matches: Sequence[Match]) -> Iterator[str]:
 def _play(suite: Suite, match: Match) -> dict[str, float]:
     """Every bot of one seed gets the same deals, and each seed its own, which are not those of training."""
     setup, seed = suite.tasks[match.task].setup(), derive_seed(match.seed, "benchmark")
-    bots = [make_bot(spec, setup, derive_seed(seed, place)) for place, spec in enumerate(match.specs)]
-    rewards = play_duplicate(setup, bots, deals_for(match.hands, setup.players), seed)
-    samples = Samples.of(setup.game, rewards, [0])
-    means = {"reward": float(samples.reward.mean()), setup.game.share.key: float(samples.share.mean())}
-    return {"hands": len(rewards) * setup.players, **means, **table_figures(setup.game, rewards)}
+    scored = evaluate(setup, match.specs, hands=match.hands, seed=seed).to_dict()
+    own = {key: scored["bots"][0][key] for key in ("reward", setup.game.share.key)}
+    return {"hands": scored["hands"], **own, **{each.key: scored[each.key] for each in setup.game.table_shares}}

@@ -3,7 +3,15 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from baraha.arena.spreadsheet import to_csv
+from baraha.display import to_csv
+
+_SUMMARY = ["measure", "task", "algorithm", "other", "value", "low", "high"]
+
+
+def summary(results: dict[str, Any]) -> list[dict[str, Any]]:
+    """One figure a row."""
+    rows = ([*names, figure["value"], *(figure["interval"] or [None, None])] for *names, figure in _figures(results))
+    return [dict(zip(_SUMMARY, row, strict=True)) for row in rows]
 
 
 def spreadsheets(results: dict[str, Any]) -> dict[str, str]:
@@ -13,10 +21,8 @@ def spreadsheets(results: dict[str, Any]) -> dict[str, str]:
         for run in results["runs"]
         for point in run["progress"]["curve"]
     ]
-    heading = ["measure", "task", "algorithm", "other", "value", "low", "high"]
-    rows = ([*names, figure["value"], *(figure["interval"] or ["", ""])] for *names, figure in _figures(results))
     return {
-        "summary.csv": to_csv(heading, rows),
+        "summary.csv": to_csv(_SUMMARY, ([row[key] for key in _SUMMARY] for row in summary(results))),
         "matches.csv": _table(results["matches"]),
         "curves.csv": _table(points),
     }

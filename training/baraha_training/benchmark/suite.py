@@ -1,28 +1,27 @@
 """A suite: which algorithms learn which tasks, under what budget, and how they are scored."""
 
 import os
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PrivateAttr, model_validator
 
 from baraha.arena.duplicate import MAX_HANDS
+from baraha.bots.baselines import baselines_of, objection_of
 from baraha.bots.loading import bot_names, make_bot, plain_spec
-from baraha.bots.yardstick import yardsticks_of
-from baraha.engine.checks import is_printable, plain_keys
+from baraha.engine.checks import overridden, plain_keys
 from baraha.engine.importing import plain_name
 from baraha.engine.setup import Setup
-from baraha.errors import BarahaError
-from baraha.games import find_game
-from baraha.user_files import user_path
-from baraha_training.settings_file import Checked, NameOrObject, Table, checked, read_toml
-
-# Jobs bring in torch, which takes seconds, and a mistake in the file should not wait for that.
-if TYPE_CHECKING:
-    from baraha_training.benchmark.job import Job
+from baraha.errors import BarahaError, printable
+from baraha.files import user_path
+from baraha.games import make_setup
+from baraha_training.benchmark.job import Job
+from baraha_training.run.recipe import Names
+from baraha_training.settings import MOST_STEPS, Checked, NameOrObject, Table, checked, read_toml
 
 FORMAT_VERSION = 1
 MAX_SEEDS, MAX_ENTRIES = 100, 20
@@ -31,7 +30,7 @@ _SHIPPED = Path(__file__).with_name("suites")
 
 
 def _printable(name: str) -> str:
-    if not (name.strip() and is_printable(name) and len(name) <= 60):
+    if not (name.strip() and printable(name) == name and len(name) <= 60):
         raise ValueError("a name has 1 to 60 printable characters")
     return name
 
@@ -68,17 +67,17 @@ class TaskEntry(Checked):
     settings: Table = Field(default_factory=dict)  # for every algorithm, in place of its own
     references: Annotated[list[str], AfterValidator(_distinct), Field(min_length=1)] | None = None
     curve_against: str | None = None
+    _objects: dict[str, Any] = PrivateAttr(default_factory=dict)
 
     def setup(self) -> Setup:
-        return Setup(find_game(self.game), self.players, self.options)
+        return make_setup(self._objects.get(self.game, self.game), self.players, self.options)
 
     def reference_bots(self) -> list[str]:
-        """What each run is scored against: unless named, the yardsticks that can play here, and the champion."""
+        """What each run is scored against: unless named, the baselines that can play here, and the champion."""
         setup = self.setup()
         if self.references:
             return list(dict.fromkeys(plain_spec(spec, setup.game) for spec in self.references))
-        yardsticks = yardsticks_of(setup.game).items()
-        able = [name for name, bot in yardsticks if not (bot.objection and bot.objection(setup.options))]
+        able = [name for name in baselines_of(setup.game) if not objection_of(name, setup)]
         return able + [CHAMPION] * (CHAMPION in bot_names(setup.game))
 
 
@@ -87,7 +86,7 @@ class Suite(Checked):
     title: Name = "Benchmark"
     seeds: Seeds = Field([0, 1, 2, 3, 4], min_length=1, max_length=MAX_SEEDS)
     # The budget of each run is one of these two.
-    steps: PositiveInt | None = None
+    steps: int | None = Field(None, ge=1, le=MOST_STEPS)
     cpu_seconds: PositiveFloat | None = None
     hands: int = Field(10_000, ge=100, le=MAX_HANDS)  # for each run against each reference
     cross_play_hands: int = Field(2000, ge=100, le=MAX_HANDS)  # for each seed of each pair of algorithms, each way
@@ -113,18 +112,16 @@ class Suite(Checked):
     def budget(self) -> dict[str, float]:
         return self.model_dump(include={"steps", "cpu_seconds"}, exclude_none=True)
 
-    def jobs(self) -> list["Job"]:
+    def jobs(self) -> list[Job]:
         """Seed by seed, so that a benchmark that is stopped has treated all alike."""
         return [self.job(each, task, seed) for seed in self.seeds for task in self.tasks for each in self.algorithms]
 
-    def job(self, algorithm: str, task: str, seed: int) -> "Job":
-        from baraha_training.benchmark.job import Job
-
+    def job(self, algorithm: str, task: str, seed: int) -> Job:
         entry, table = self.algorithms[algorithm], self.tasks[task]
         setup = table.setup()
         recipe = {
             "algo": plain_name(entry.algo or algorithm),
-            "settings": entry.settings | table.settings | entry.tasks.get(task, {}),
+            "settings": overridden(overridden(entry.settings, table.settings), entry.tasks.get(task, {})),
             "game": table.game,
             "players": setup.players,
             "options": table.options,
@@ -135,38 +132,52 @@ class Suite(Checked):
         }
         if table.curve_against:
             recipe["curve_against"] = plain_spec(table.curve_against, setup.game)
-        return Job(algorithm, task, seed, recipe)
+        return Job(algorithm, task, seed, recipe, table._objects)
 
 
-def read_suite(source: str) -> Suite:
-    """A shipped suite or a TOML file, with every entry tried out, so that no mistake waits for its run."""
-    shipped = {path.stem: path for path in sorted(_SHIPPED.glob("*.toml"))}
-    path = shipped.get(source.strip().lower()) or user_path(source)
-    if not path.suffix and len(path.parts) < 2 and not os.path.isfile(path):  # noqa: PTH113 (Path's may raise)
-        raise BarahaError(f"unknown suite {source!r}; choose from {', '.join(shipped)}, or give a TOML file")
-    values = plain_keys(read_toml(path))
+def read_suite(
+    source: str | os.PathLike[str] | Mapping[str, Any], algorithms: Mapping[str, Any] | None = None
+) -> Suite:
+    """A shipped suite, a TOML file or a dict, with every entry tried out, so that no mistake waits for its run.
+
+    `algorithms` take the place of its own.
+    """
+    what = "the suite" if isinstance(source, Mapping) else os.fspath(source)
+    values = plain_keys(source if isinstance(source, Mapping) else read_toml(_suite_path(what)))
+    if algorithms is not None:
+        values["algorithms"] = algorithms
+    names = Names()
     for key, kind, model in (("algorithms", "algorithm", AlgorithmEntry), ("tasks", "task", TaskEntry)):
-        if isinstance(entries := values.get(key), dict):
+        if isinstance(entries := values.get(key), Mapping):
+            if key == "algorithms":
+                entries = {name: {"algo": each} if isinstance(each, type) else each for name, each in entries.items()}
             values[key] = {
-                name: checked(model, entry, f"{source}: {kind} {name!r}") if isinstance(entry, dict) else entry
+                name: checked(model, names.in_keys(dict(entry)), f"{what}: {kind} {name!r}")
+                if isinstance(entry, Mapping)
+                else entry
                 for name, entry in entries.items()
             }
-    suite = checked(Suite, values, source)
+    suite = checked(Suite, values, what)
     for task, table in suite.tasks.items():
-        with _blaming(f"{source}: task {task!r}"):
+        table._objects = names.objects
+        with _blaming(f"{what}: task {task!r}"), warnings.catch_warnings(action="ignore"):  # Scoring gives them.
             for bot in [*table.reference_bots(), table.curve_against or "random"]:
-                make_bot(bot, table.setup(), 0)
-    _try_algorithms(suite, source)
+                make_bot(names.objects.get(bot, bot), table.setup(), 0)
+
+    from baraha_training.run.learner import Learner  # It brings in torch, which a mistake above need not wait for.
+
+    for task, algorithm in product(suite.tasks, suite.algorithms):
+        with _blaming(f"{what}: algorithm {algorithm!r} on task {task!r}"):
+            Learner(suite.job(algorithm, task, suite.seeds[0]).to_recipe(), "cpu")
     return suite
 
 
-def _try_algorithms(suite: Suite, source: str) -> None:
-    from baraha_training.benchmark.job import recipe_of
-    from baraha_training.learning import Learning
-
-    for task, algorithm in product(suite.tasks, suite.algorithms):
-        with _blaming(f"{source}: algorithm {algorithm!r} on task {task!r}"):
-            Learning(recipe_of(suite.job(algorithm, task, suite.seeds[0]).recipe), "cpu")
+def _suite_path(name: str) -> Path:
+    shipped = {path.stem: path for path in sorted(_SHIPPED.glob("*.toml"))}
+    path = shipped.get(name.strip().lower()) or user_path(name)
+    if not path.suffix and len(path.parts) < 2 and not os.path.isfile(path):  # noqa: PTH113 (Path's may raise)
+        raise BarahaError(f"unknown suite {name!r}; choose from {', '.join(shipped)}, or give a TOML file")
+    return path
 
 
 @contextmanager

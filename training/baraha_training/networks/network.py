@@ -18,6 +18,7 @@ class Network(nn.Module):
 
     # The observation fields that it reads by name. It fits any game that has them.
     needs: ClassVar[tuple[str, ...]] = ()
+    graph_is_fixed = True  # Its layers' sizes and its game decide all that it computes, but for the weights.
 
     def __init__(self, game: Game, width: int) -> None:
         super().__init__()

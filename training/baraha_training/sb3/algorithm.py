@@ -8,16 +8,22 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
-from baraha.adapters.learner_tables import LearnerTables
-from baraha.engine.chance import derive_seed
+from baraha.adapters.learner import LearnerTables
+from baraha.bots.seating import CALLER, Seating
+from baraha.engine.chance import derive_seed, table_keys
+from baraha.engine.tables import Tables
 from baraha.errors import BarahaError
 from baraha_training.algorithms.algorithm import Algorithm, Task, Update, setups_of
-from baraha_training.network_bot import NetworkBot
-from baraha_training.opponents import PAST, SELF, Opponents
+from baraha_training.algorithms.opponents import LEARNER, PAST, SELF, Opponents
+from baraha_training.devices import check_memory
+from baraha_training.networks.bot import network_bot
 from baraha_training.sb3.env import TablesVecEnv
 from baraha_training.sb3.export import ActorCritic
 from baraha_training.sb3.features import ScaledFeatures
-from baraha_training.settings_file import Checked
+from baraha_training.settings import Checked
+
+# Runs of format 1 hold whole records, from before tables gained these fields.
+_NEWER_FIELDS = {"1234-v0": ("cards", "hand_limit")}
 
 
 class MaskablePPOSettings(Checked):
@@ -51,12 +57,16 @@ class MaskablePPOSelfPlay(Algorithm):
     def __init__(self, task: Task, settings: MaskablePPOSettings) -> None:
         super().__init__(task, settings)
         self._setups = setups_of(task)
-        self._counts = [max(1, settings.tables // len(self._setups))] * len(self._setups)
-        self._opponents = Opponents(self._setups, settings.opponents, settings.pool_size)
-        learner = LearnerTables(self._setups, self._counts, {})
-        learner.reset(derive_seed(task.seed, "tables"))
-        self._records = learner.tables.records
-        decisions = len(self._records) * settings.rollout
+        counts = [max(1, settings.tables // len(self._setups))] * len(self._setups)
+        decisions, game = sum(counts) * settings.rollout, task.game
+        size = 2 * (game.observation.size + 4 * game.num_actions + 32) * decisions
+        check_memory(size, f"a rollout of {decisions:,} decisions", "lower tables or rollout")
+        self._opponents = Opponents(self._setups, settings.opponents, settings.pool_size, task.objects)
+        if self._opponents.read_history:
+            raise BarahaError("sb3 carries hands from one update to the next, so its opponents cannot read a history")
+        self._tables = Tables(self._setups, counts)
+        self._tables.deal(table_keys(derive_seed(task.seed, "tables"), self._tables.rows))
+        learner = LearnerTables(Seating(self._tables, [], CALLER))
         parts = max(1, round(decisions / settings.minibatch))
         self.model = MaskablePPO(
             "MlpPolicy",
@@ -76,15 +86,16 @@ class MaskablePPOSelfPlay(Algorithm):
         )
         self.model.set_logger(Logger(None, []))
         self.policy = ActorCritic(self.model.policy)
+        self.policy.graph_is_fixed = True  # type: ignore[assignment]
 
     def update(self, number: int, progress: float) -> Update:
         model, settings, seed = self.model, self.settings, derive_seed(self.task.seed, "update", number)
-        self._opponents.remember(self.policy, progress)
+        self._opponents.remember(self.policy, progress, seed)
         learner = self._seat_opponents(seed)
         model.set_env(_UnfinishedHands(self._setups[0], learner))
         model.lr_schedule = lambda _: settings.learning_rate * (1 - progress)
         model.ent_coef = settings.entropy * (1 - progress)
-        decisions = len(self._records) * settings.rollout
+        decisions = len(self._tables) * settings.rollout
         np.random.seed(seed % 2**32)  # SB3 shuffles with NumPy's global generator.
         try:
             model.learn(decisions, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
@@ -92,7 +103,7 @@ class MaskablePPOSelfPlay(Algorithm):
             if all(weights.isfinite().all() for weights in self.policy.parameters()):
                 raise
             raise BarahaError("training has diverged: the policy gives NaN; try a lower learning_rate") from None
-        self._records = learner.tables.records
+        learner.seating.forget(learner.rows)
         logged = model.logger.name_to_value
         names = {"value_error": "train/value_loss", "divergence": "train/approx_kl"}
         figures = {name: float(logged[key]) for name, key in names.items()}
@@ -104,24 +115,35 @@ class MaskablePPOSelfPlay(Algorithm):
             "policy": self.model.policy.state_dict(),
             "optimizer": self.model.policy.optimizer.state_dict(),
             "opponents": self._opponents.state_dict(),
-            "tables": torch.from_numpy(self._records.view(np.uint8).copy()),
+            "tables": {name: torch.from_numpy(each) for name, each in self._tables.fields().items()},
         }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.model.policy.load_state_dict(state["policy"])
         self.model.policy.optimizer.load_state_dict(state["optimizer"])
         self._opponents.load_state_dict(state["opponents"])
-        torch.from_numpy(self._records.view(np.uint8)).copy_(state["tables"])
+        tables, game = state["tables"], self.task.game
+        if isinstance(tables, torch.Tensor):
+            older = [
+                (name, game.table[name])
+                for name in game.table.names or ()
+                if name not in _NEWER_FIELDS.get(game.id, ())
+            ]
+            records = tables.numpy().view(np.dtype(older, align=True))
+            tables = {name: records[name] for name, _ in older}
+        self._tables.load_fields({name: np.asarray(each) for name, each in tables.items()})
 
     def _seat_opponents(self, seed: int) -> LearnerTables:
         """The unfinished hands, with opponents drawn afresh. The learner is in seat 0, so seats are places."""
-        sizes = self._records["players"].astype(np.int64)
-        own, others = self._opponents.seat(sizes, derive_seed(seed, "seats"))
-        held = {NetworkBot(SELF, self.task.game, self.policy, seed): own} | {each.bot: each.held for each in others}
+        tables, sizes = self._tables, self._tables.sizes
+        tables.load_fields({})  # Choices that are not yet played are made again, as they are after a resume.
+        tables.vary_chance(seed % 2**32)
+        lineup = self._opponents.lineup(sizes, seed)
         # Turn each table until the first of the policy's own seats is seat 0. A copy of it plays the rest of those.
-        turn = np.log2(own & -own).astype(np.int64)
-        others_only = (1 << sizes) - 2
-        places = {bot: (seats >> turn | seats << (sizes - turn)) & others_only for bot, seats in held.items()}
-        learner = LearnerTables(self._setups, self._counts, places, seat=0)
-        learner.take_up(self._records)
+        places = (np.arange(tables.max_players) + (lineup == LEARNER).argmax(axis=1)[:, None]) % sizes[:, None]
+        lineup = np.take_along_axis(lineup, places, axis=1)
+        lineup[:, 0] = CALLER
+        bots = self._opponents.bots(network_bot(SELF, self._setups[0], self.policy), seed)
+        learner = LearnerTables(Seating(tables, bots, lineup), seat=0)
+        learner.take_up()
         return learner

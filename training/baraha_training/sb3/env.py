@@ -7,14 +7,17 @@ import gymnasium
 import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from baraha.adapters.learner_tables import LearnerTables
-from baraha.adapters.many_tables import ManyTables
-from baraha.adapters.spaces import ActionSpace, box
-from baraha.engine.checks import seed_or_random
+from baraha.adapters.base import RENDER_MODES
+from baraha.adapters.learner import LearnerTables, ManyTables
+from baraha.adapters.spaces import Discrete, box
+from baraha.engine.checks import one_of, seed_or_random
 from baraha.engine.game import Game
 from baraha.engine.setup import Setup
 from baraha.errors import BarahaError
-from baraha.games import find_game
+from baraha.games import make_setup
+
+# What decides the tables as they are made. Setting one later would change nothing.
+_FIXED = ("game", "num_players", "num_envs", "opponents", "seat", "on_illegal", "observation_space", "action_space")
 
 
 class TablesVecEnv(ManyTables, VecEnv):
@@ -22,8 +25,8 @@ class TablesVecEnv(ManyTables, VecEnv):
 
     def __init__(self, setup: Setup, learner: LearnerTables, render_mode: str | None = None) -> None:
         ManyTables.__init__(self, setup, learner, render_mode)
-        VecEnv.__init__(self, self.num_envs, box(setup.game.observation), ActionSpace(setup.game.num_actions))
-        self.metadata["render_fps"] = self._viewer.metadata["render_fps"]
+        VecEnv.__init__(self, self.num_envs, box(setup.game.observation), Discrete(setup.game.num_actions))
+        self.metadata["render_fps"] = 2
         self._actions: Any = None
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
@@ -46,7 +49,7 @@ class TablesVecEnv(ManyTables, VecEnv):
         rewards, done, forfeited = learner.step(self._actions)
         finished = done.nonzero()[0]
         seats = learner.seats[finished]
-        endings = learner.tables.look(finished, seats).observation
+        endings = learner.tables.look(finished, seats)[0]
         learner.deal_next(finished)
         observations, infos = self._view()
         for row, ending, illegal in zip(finished.tolist(), endings, forfeited[finished].tolist(), strict=True):
@@ -67,6 +70,10 @@ class TablesVecEnv(ManyTables, VecEnv):
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         if len(set(self._rows(indices))) != self.num_envs:
             raise BarahaError(f"the tables share their attributes, so {attr_name!r} cannot be set on only some")
+        if attr_name in (*_FIXED, *self._setup.stored_options):
+            raise BarahaError(f"{attr_name} cannot change once the tables are made; give it to a new vec_env")
+        if attr_name == "render_mode" and value is not None:
+            one_of(attr_name, value, RENDER_MODES)
         setattr(self, attr_name, value)
 
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
@@ -76,7 +83,7 @@ class TablesVecEnv(ManyTables, VecEnv):
         if method_name in ("action_masks", "state"):
             values = getattr(self, method_name)(*args, **kwargs)
             return list(values if indices is None else values[list(rows)])
-        if method_name.startswith(("describe_", "split_")):
+        if method_name.startswith(("describe_", "split_", "parse_")):
             return [getattr(self, method_name)(*args, **kwargs) for _ in rows]
         raise AttributeError(f"the tables are one batch, and {method_name!r} cannot be called on each")
 
@@ -104,8 +111,12 @@ def vec_env(
     on_illegal: str = "forfeit",
     **options: Any,
 ) -> TablesVecEnv:
-    """`baraha.gym_env` at many tables, as a Stable-Baselines3 `VecEnv` with action masks."""
-    setup = Setup(find_game(game), num_players, options)
+    """`baraha.gym_env` at `num_envs` tables, as a Stable-Baselines3 `VecEnv` with action masks.
+
+    Observations are int8 [N, D], and `action_masks()` gives int8 [N, A]. `seed` decides the deals and the opponents'
+    choices at every table. The other arguments are those of `baraha.gym_env`.
+    """
+    setup = make_setup(game, num_players, options)
     env = TablesVecEnv(setup, LearnerTables.among(setup, num_envs, opponents, seat, on_illegal), render_mode)
     env.seed(seed)
     return env

@@ -8,11 +8,11 @@ import numpy as np
 from baraha.cards import RANK_NAMES
 from baraha.engine.game import Event
 from baraha.games.pass_123 import GAME
-from baraha.games.pass_123.memory import is_seen
 from baraha.games.pass_123.observation import OBSERVATION
 from baraha.games.pass_123.options import PassOptions
-from baraha.games.pass_123.race import pile
+from baraha.games.pass_123.race import passes_made, pile
 from baraha.games.pass_123.table import FIRST_LOOK, FIRST_WATCH, HAND_DOWN, HAND_SIZE
+from baraha.games.pass_123.text import seen_cards
 from baraha_app.hosts.host import Host, Move, RefusedError, View
 from baraha_app.hosts.pass_123 import narration
 from baraha_app.hosts.pass_123.guide import GUIDE
@@ -45,7 +45,7 @@ class HostPass(Host):
 
     @property
     def _passes(self) -> int:
-        return int(self.match.hand.records["passes"][0])
+        return passes_made(self.match.hand.table)
 
     def _deal(self) -> None:
         self._race: Race | None = None
@@ -97,13 +97,12 @@ class HostPass(Host):
         return Slap() if action == HAND_DOWN else Pass(slot=action % HAND_SIZE, watch=action >= FIRST_WATCH)
 
     def _table(self) -> View:
-        table, faces = self.match.hand.table, self.match.hand.faces
-        cards = enumerate(table.hands[self.person].tolist())
+        hand = self.match.hand
         return {
-            "hand": [faces[card] if is_seen(table, self.person, slot) else None for slot, card in cards],
+            "hand": seen_cards(hand.table, self.person, hand.faces),
             "passes": self._passes,
             "limit": self._options.max_passes,
-            "dealer": int(table.dealer),
+            "dealer": hand.dealer,
             "timed": self.timed,
             "may_watch": self._options.attention,
             "shout": shout_length(self._options),

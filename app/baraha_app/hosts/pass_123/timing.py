@@ -8,8 +8,8 @@ import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from baraha.arena.replay import Measured, make_move
 from baraha.engine.hand import Hand
+from baraha.engine.history import Timing
 from baraha.games.pass_123.options import PassOptions
 from baraha.games.pass_123.race import pile
 from baraha.games.pass_123.table import FIRST_WATCH, HAND_DOWN
@@ -74,7 +74,7 @@ class Race:
 def open_race(hand: Hand, options: PassOptions, person: int, actions: Sequence[int], moment: float) -> Race:
     """The race that these actions run. `moment`, from 0 to 1, places the pile within the shout."""
     trial = copy.deepcopy(hand)
-    make_move(trial, actions, Measured(seat=person, seconds=_NEVER))
+    trial.move(actions, Timing(person, _NEVER))
     others = [(seat, landed) for seat, landed in pile(trial.table) if landed < _NEVER]
     if actions[person] == HAND_DOWN:
         return Race(actions, True, 0.0, 0.0, [(seat, landed + lag_of_looking(options)) for seat, landed in others])

@@ -61,7 +61,7 @@ class Host1234(Host):
             {"size": 0, "still_in": True, "badge": "", "shown": [held[seat]] if seat in held else []}
             for seat in range(self.setup.players)
         ]
-        undealt = {"hand": [], "count": None, "stock": 52, "turn": None, "seats": seats}
+        undealt = {"hand": [], "count": None, "stock": len(self.setup.faces), "turn": None, "seats": seats}
         self._show([*events, Event("high_card", self._dealer, "")], self._table() | undealt)
 
     def _act(self, move: Move) -> None:
@@ -82,7 +82,7 @@ class Host1234(Host):
 
     @property
     def _count(self) -> int:
-        return int(self.match.hand.records["count"][0])
+        return int(self.match.hand.observe(self.person)[0][_AT["count"]])
 
     def _move_for(self, action: int) -> Move:
         return move_for(action, self._hand)
@@ -97,7 +97,7 @@ class Host1234(Host):
             "needed": needed(self._count),
             "stock": int(seen[_AT["stock"]]),
             "plays": self._plays[-2:],
-            "dealer": int(self.match.hand.records["dealer"][0]),
+            "dealer": self.match.hand.dealer,
             "turn": next(iter(self.match.hand.seats_to_move), None),
             "seats": [
                 {"size": sizes[row], "still_in": still_in[row] == 1, "badge": badge, "shown": self._shown.get(seat, [])}

@@ -7,12 +7,13 @@ import numpy as np
 from baraha.engine.game import Game, Rules, Share
 from baraha.engine.table import Table
 from baraha.games.pass_123 import observation, rules
-from baraha.games.pass_123.imagine import imagine
+from baraha.games.pass_123.baselines import BASELINES
+from baraha.games.pass_123.determinize import determinize
 from baraha.games.pass_123.options import PassOptions
+from baraha.games.pass_123.race import set_time
 from baraha.games.pass_123.redeal import redeal
 from baraha.games.pass_123.table import MAX_PLAYERS, NUM_ACTIONS, TABLE
-from baraha.games.pass_123.words import WordsPass
-from baraha.games.pass_123.yardsticks import YARDSTICKS
+from baraha.games.pass_123.text import WordsPass
 
 
 def _not_safe(rewards: np.ndarray) -> np.ndarray:
@@ -45,8 +46,9 @@ GAME = Game(
     share=Share("loss_share", "Not safe", _not_safe),
     table_shares=(Share("limit_share", "Reached the pass limit", _nobody_safe),),
     options=PassOptions,
-    yardsticks=YARDSTICKS,
-    imagine=imagine,
+    yardsticks=BASELINES,
+    determinize=determinize,
     redeal=redeal,
+    set_time=set_time,
     picture=_picture,
 )

@@ -6,8 +6,7 @@ from baraha.engine.bits import write_bits, write_bytes, write_nibbles
 from baraha.engine.compiling import rule
 from baraha.engine.layout import SATURATED, Field, Layout
 from baraha.engine.table import Table
-from baraha.games.pass_123.memory import is_seen
-from baraha.games.pass_123.table import HAND_SIZE, MAX_PLAYERS, MEMORY
+from baraha.games.pass_123.table import HAND_SIZE, MAX_PLAYERS, MEMORY, is_seen
 
 RECENT = 16
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from baraha.cards import parse_rank, rank_of, split_typed
+from baraha.cards import parse_ranks, rank_of
 from baraha.engine.checks import real_number, true_or_false, whole_number
 from baraha.engine.game import Options
-from baraha.errors import BarahaError, WrongTypeError
+from baraha.errors import BarahaError
 
 MOST_PASSES = 10_000
 PASSES_PER_PLAYER = 10
@@ -22,6 +22,8 @@ class PassOptions(Options):
     watching_median: float = 0.3
     looking_median: float = 0.5
     reaction_sigma: float = 0.3
+
+    cosmetic = ("ranks",)
 
     def checked(self, players: int) -> "PassOptions":
         max_passes = PASSES_PER_PLAYER * players if self.max_passes is None else self.max_passes
@@ -51,14 +53,6 @@ def _cards_of(ranks: Iterable[int]) -> list[int]:
 
 
 def _read_ranks(given: object, players: int) -> tuple[int, ...]:
-    if isinstance(given, str):
-        given = split_typed(given)
-    if not isinstance(given, Iterable):
-        raise WrongTypeError(f"ranks must be a list such as [5, 6, 7] or 'J,Q,K', not {given!r}")
-    try:
-        ranks = sorted(map(parse_rank, given))
-    except BarahaError as error:
-        raise BarahaError(f"ranks: {error}") from None
-    if not len(set(ranks)) == len(ranks) == players:
-        raise BarahaError(f"ranks must name {players} different ranks, one for each player, not {ranks}")
-    return tuple(ranks)
+    if len(ranks := parse_ranks(given)) != players:
+        raise BarahaError(f"ranks must name {players} different ranks, one for each player, not {list(ranks)}")
+    return ranks

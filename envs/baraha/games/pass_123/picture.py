@@ -11,9 +11,8 @@ from baraha.drawing.cards import card_face
 from baraha.drawing.paint import CREAM, DARK_FELT, GOLD, GREY, INK, LIGHT_FELT, RED, SKY, WHITE, Colour, smooth
 from baraha.drawing.scene import CENTRE, Scene
 from baraha.engine.table import Table
-from baraha.games.pass_123.memory import is_seen
 from baraha.games.pass_123.race import pile
-from baraha.games.pass_123.table import HAND_SIZE, NOBODY
+from baraha.games.pass_123.table import HAND_SIZE, NOBODY, is_seen
 
 _SKINS = ((224, 172, 125), (190, 133, 88), (238, 195, 154), (158, 105, 66))
 _RING = 250

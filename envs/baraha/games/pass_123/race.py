@@ -56,6 +56,14 @@ def last_to_land(table: Table) -> int:
     return last
 
 
+def passes_made(table: Table) -> int:
+    return int(table.passes)
+
+
+def set_time(table: Table, seat: int, seconds: float) -> None:
+    table.timed_seat, table.measured_time = seat, seconds
+
+
 def pile(table: Table) -> list[tuple[int, float]]:
     """Each seat and its landing time, from the bottom of the pile up."""
     with np.errstate(over="ignore"):  # Random streams wrap around by design.

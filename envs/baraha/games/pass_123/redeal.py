@@ -8,15 +8,20 @@ place j on pass w + j. Call those passes wave w. One wave can carry a card from 
 wave at a time can always bring the observer back the card that it passed.
 """
 
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from random import Random
 
 import numpy as np
 
 from baraha.cards import rank_of
+from baraha.engine.game import Event
 from baraha.engine.hand import Hand
-from baraha.games.pass_123.knowledge import Knowledge
 from baraha.games.pass_123.table import FIRST_LOOK, FIRST_WATCH, HAND_SIZE, NOBODY
+
+_NEVER = -100  # so long before the deal that a card could have gone round any table
 
 
 def redeal(hand: Hand, seat: int, chance: np.random.Generator) -> Hand:
@@ -25,15 +30,13 @@ def redeal(hand: Hand, seat: int, chance: np.random.Generator) -> Hand:
     past.invent()
     places = [(other - seat) % players for other in range(players)]
     dealt = [chance.permutation(past.held[place, 0]).tolist() for place in places]
-    deck = [dealt[(int(table.dealer) + 1 + turn) % players].pop() for turn in range(HAND_SIZE * players)]
+    deck = [dealt[(hand.dealer + 1 + turn) % players].pop() for turn in range(HAND_SIZE * players)]
     moves = zip(*map(past.actions, places), strict=True)
     if table.loser == NOBODY:
         return hand.replayed(deck, moves, chance.integers(2**64, dtype=np.uint64))
     # Everyone saw when each hand landed, so the gaze and the chance behind those times have to stay.
     redealt = hand.replayed(deck, moves, table.key)
-    for name in ("timed_seat", "measured_time"):
-        redealt.records[name] = table[name]
-    redealt.move([action - action % HAND_SIZE for action in hand.moves[-1]])
+    redealt.move([action - action % HAND_SIZE for action in hand.moves[-1]], hand.tables.timing_at(0))
     return redealt
 
 
@@ -44,6 +47,47 @@ def _is_set(cards: Sequence[int | None]) -> bool:
 
 def _action(slot: int, watching: bool) -> int:
     return (FIRST_WATCH if watching else FIRST_LOOK) + slot
+
+
+@dataclass(eq=False)
+class Stay:
+    """A card's time in the seat's hand."""
+
+    arrived: int  # on which pass; 0 for the deal
+    card: int | None = None  # None if it was never seen
+
+
+class Knowledge:
+    """One seat's history, read for what it says about where the cards are."""
+
+    def __init__(self, history: Sequence[Event]) -> None:
+        self.dealt = next(event.cards for event in history if event.kind == "dealt")
+        self.hand = [Stay(0, card) for card in self.dealt]  # Unseen cards are last, oldest first, as in the slots.
+        self.passed: list[Stay] = []
+        self.slots: list[int] = []
+        self.watched = [event.kind == "watch" for event in history if event.kind in ("look", "watch")]
+        self.sets_shown = {event.seat: event.cards for event in history if event.kind == "land" and event.cards}
+        self.ended = any(event.kind in ("lose", "limit") for event in history)
+        for event in history:
+            if event.kind == "pass" and event.number is not None:
+                self._pass(event.number, event.cards)
+            elif event.kind == "see":
+                next(stay for stay in self.hand if stay.arrived == event.number).card = event.cards[0]
+        self._passes_of = defaultdict(list)
+        for number, stay in enumerate(self.passed, start=1):
+            self._passes_of[stay.card].append(number)
+
+    def last_passed(self, card: int, before: int) -> int:
+        """The latest pass before this one on which the seat knowingly passed the card."""
+        earlier = bisect_left(self._passes_of[card], before)
+        return self._passes_of[card][earlier - 1] if earlier else _NEVER
+
+    def _pass(self, slot: int, cards: Sequence[int]) -> None:
+        stay = next(stay for stay in self.hand if stay.card == cards[0]) if cards else self.hand[slot]
+        self.hand.remove(stay)
+        self.passed.append(stay)
+        self.slots.append(slot)
+        self.hand.append(Stay(len(self.passed)))
 
 
 class _Past:

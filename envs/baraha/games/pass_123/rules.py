@@ -4,10 +4,21 @@ import numpy as np
 
 from baraha.engine.bits import clear, has_bit
 from baraha.engine.compiling import rule
-from baraha.engine.table import ActionSet, Table, action_set, draw_card, seat_after
-from baraha.games.pass_123.memory import grow_older, is_seen, note_look, note_passed, note_received
+from baraha.engine.table import ActionSet, Table, action_set, draw_card, seat_after, widen
 from baraha.games.pass_123.race import last_to_land
-from baraha.games.pass_123.table import FIRST_LOOK, FIRST_WATCH, HAND_DOWN, HAND_SIZE, MEMORY, NOBODY
+from baraha.games.pass_123.table import (
+    FIRST_LOOK,
+    FIRST_WATCH,
+    HAND_DOWN,
+    HAND_SIZE,
+    MEMORY,
+    NOBODY,
+    grow_older,
+    is_seen,
+    note_look,
+    note_passed,
+    note_received,
+)
 
 _UNSEEN_AGE = MEMORY.at.unseen_age
 _LAST_SLOT = HAND_SIZE - 1
@@ -61,7 +72,7 @@ def play(table: Table, actions: np.ndarray) -> None:
 @rule
 def pass_cards(table: Table, actions: np.ndarray) -> None:
     last_seat = table.players - 1
-    arriving = table.hands[last_seat, actions[last_seat] & 3] + 0
+    arriving = widen(table.hands[last_seat, actions[last_seat] & 3])
     for seat in range(table.players):
         grow_older(table.memory[seat])
         leaving = put_down(table, seat, actions[seat] & 3)
@@ -76,7 +87,7 @@ def pass_cards(table: Table, actions: np.ndarray) -> None:
 def put_down(table: Table, seat: int, slot: int) -> int:
     """Take a card out, and close the gap so that the last slot is free."""
     hand, memory = table.hands[seat], table.memory[seat]
-    card = hand[slot] + 0
+    card = widen(hand[slot])
     note_passed(table, seat, card, is_seen(table, seat, slot))
     for kept in range(_LAST_SLOT):
         source = kept + (kept >= slot)

@@ -1,7 +1,11 @@
-"""What a 1-2-3 Pass table holds, and the action numbers. A card's rank is its number divided by 4, from 0."""
+"""What a 1-2-3 Pass table holds, and how it keeps each seat's memory. A card's rank is its number divided by 4."""
 
+import numpy as np
+
+from baraha.engine.bits import count_on
+from baraha.engine.compiling import rule
 from baraha.engine.layout import SATURATED, Field, Layout
-from baraha.engine.table import table_dtype
+from baraha.engine.table import Table, table_dtype
 
 MAX_PLAYERS = 13
 HAND_SIZE = 4
@@ -44,3 +48,51 @@ TABLE = table_dtype(
     ("looking_median", "f4"),
     ("reaction_sigma", "f4"),
 )
+
+_AT = MEMORY.at
+
+
+@rule
+def is_seen(table: Table, seat: int, slot: int) -> bool:
+    return table.memory[seat, _AT.unseen_age + slot] == 0
+
+
+@rule
+def passed_before(table: Table, seat: int, passes: int) -> int:
+    """The rank + 1 that the seat passed that many passes before its latest; 0 if unseen or too early."""
+    return (table.trails[seat] >> 4 * passes) & 15
+
+
+@rule
+def _add_one(memory: np.ndarray, position: int, amount: bool) -> None:
+    memory[np.uint8(position)] += amount & (memory[np.uint8(position)] < SATURATED)
+
+
+@rule
+def grow_older(memory: np.ndarray) -> None:
+    count_on(memory, AGES)
+
+
+@rule
+def note_passed(table: Table, seat: int, card: int, seen: bool) -> None:
+    memory, rank = table.memory[seat], card >> 2
+    table.trails[seat] = table.trails[seat] << 4 | seen * (rank + 1)
+    _add_one(memory, _AT.passed + rank, seen)
+    age = np.uint8(_AT.passed_age + rank)
+    memory[age] = 1 if seen else memory[age]
+
+
+@rule
+def note_received(memory: np.ndarray, card: int, age: int, noticed: bool) -> None:
+    """Remember a card that arrived `age` passes ago, if it is `noticed` now."""
+    rank = card >> 2
+    _add_one(memory, _AT.received + rank, noticed)
+    latest = np.uint8(_AT.received_age + rank)
+    memory[latest] = age if noticed else memory[latest]
+
+
+@rule
+def note_look(table: Table, seat: int, arriving: int) -> None:
+    memory = table.memory[seat]
+    _add_one(memory, _AT.looks, True)
+    _add_one(memory, _AT.echoes, passed_before(table, seat, table.players - 1) == (arriving >> 2) + 1)

@@ -7,12 +7,13 @@ import numpy as np
 from baraha.engine.game import Game, Rules, Share
 from baraha.engine.table import Table
 from baraha.games.thai_1234 import observation, rules
-from baraha.games.thai_1234.imagine import imagine
+from baraha.games.thai_1234.baselines import BASELINES
+from baraha.games.thai_1234.determinize import determinize
+from baraha.games.thai_1234.options import SHORT_DECKS, Deck
 from baraha.games.thai_1234.plays import NUM_ACTIONS
 from baraha.games.thai_1234.redeal import redeal
 from baraha.games.thai_1234.table import MAX_PLAYERS, TABLE
-from baraha.games.thai_1234.words import Words1234
-from baraha.games.thai_1234.yardsticks import YARDSTICKS
+from baraha.games.thai_1234.text import Words1234
 
 
 def _win_share(rewards: np.ndarray) -> np.ndarray:
@@ -40,8 +41,10 @@ GAME = Game(
     rules=Rules(rules.deal, rules.legal, rules.play, rules.reward, observation.observe, observation.reveal),
     words=Words1234(),
     share=Share("win_share", "Wins", _win_share),
-    yardsticks=YARDSTICKS,
-    imagine=imagine,
+    options=Deck,
+    variants=SHORT_DECKS,
+    yardsticks=BASELINES,
+    determinize=determinize,
     redeal=redeal,
     picture=_picture,
 )

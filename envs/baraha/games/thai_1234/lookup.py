@@ -10,6 +10,7 @@ import numpy as np
 
 from baraha.engine.bits import count_bits, lowest_bit, without_lowest
 from baraha.engine.compiling import rule
+from baraha.engine.table import widen
 from baraha.games.thai_1234.plays import (
     ACE,
     FIRST_PASS,
@@ -98,10 +99,10 @@ _RAISES = _tabulate_raises()
 def _raises(cards: Slots, count: int) -> int:
     # Each choice from the last two slots lowers the count that the first three have to raise.
     by_count = _RAISES[np.uint8(VALUE[cards[0]]), np.uint8(VALUE[cards[1]]), np.uint8(VALUE[cards[2]])]
-    fourth, fifth = VALUE[cards[3]], VALUE[cards[4]]
+    fourth, fifth = widen(VALUE[cards[3]]), widen(VALUE[cards[4]])
     subsets = 0
-    for choice, value in enumerate((0, fourth + 0, fifth + 0, fourth + fifth)):
-        subsets |= int(by_count[np.uint8(count - value + _MOST_IN_TWO_SLOTS)] + 0) << 8 * choice
+    for choice, value in enumerate((0, fourth, fifth, fourth + fifth)):
+        subsets |= widen(by_count[np.uint8(count - value + _MOST_IN_TWO_SLOTS)]) << 8 * choice
     return subsets
 
 
@@ -112,4 +113,4 @@ def legal_plays(hand: int, count: int) -> int:
     passes = _PASSES_BY_RANK[np.uint16(_rank_pattern(cards))] | _PASSES_BY_SUIT[np.uint16(_suit_pattern(cards))]
     held = (1 << (1 << count_bits(hand))) - 1  # the subsets that use no empty slot
     # Actions start at subset 1.
-    return (_raises(cards, count) & held) >> 1 << FIRST_RAISE | (int(passes + 0) & held) >> 1 << FIRST_PASS
+    return (_raises(cards, count) & held) >> 1 << FIRST_RAISE | (widen(passes) & held) >> 1 << FIRST_PASS

@@ -9,7 +9,7 @@ from baraha.drawing.paint import CREAM, DARK_FELT, GOLD, GREY, WHITE, pill
 from baraha.drawing.scene import CENTRE, Scene
 from baraha.engine.table import Table
 from baraha.games.thai_1234.table import SEAT
-from baraha.games.thai_1234.words import latest_turn, members
+from baraha.games.thai_1234.text import latest_turn, members
 
 _CARD, _SMALL_CARD = 54, 27
 _IN_A_ROW = 13

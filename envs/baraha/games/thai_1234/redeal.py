@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from baraha.engine.chance import below, noise_at
-from baraha.engine.compiling import Compiler
+from baraha.engine.compiling import kernel
 from baraha.engine.game import Event
 from baraha.engine.hand import Hand
+from baraha.engine.setup import Setup
 from baraha.games.thai_1234.lookup import legal_plays
 from baraha.games.thai_1234.plays import DROP, FIRST_DRAW, FIRST_PASS, FIRST_RAISE, HAND_LIMIT
 
@@ -19,21 +20,22 @@ _TRIES_PER_HAND = 5  # Even if only one hand would do, so many tries miss it les
 
 def redeal(hand: Hand, seat: int, chance: np.random.Generator) -> Hand:
     history, players = hand.history(seat), hand.setup.players
-    hands, stock = _hidden_cards(history, seat, players, chance)
+    hands, stock = _hidden_cards(history, seat, hand.setup, chance)
     moves, drawn = _unplay(history, seat, hands, chance)
     (turned_up,) = next(event.cards for event in history if event.kind == "turn_up")
-    first = int(hand.table.dealer) - 1
+    first = hand.dealer - 1
     for cards in hands:
         chance.shuffle(cards)
-    dealt = [hands[(first + place) % players].pop() for place in range(HAND_LIMIT * players)]
+    dealt = [hands[(first + place) % players].pop() for place in range(sum(map(len, hands)))]
     return hand.replayed([*dealt, turned_up, *drawn, *stock], moves, chance.integers(2**64, dtype=np.uint64))
 
 
 def _hidden_cards(
-    history: Sequence[Event], seat: int, players: int, chance: np.random.Generator
+    history: Sequence[Event], seat: int, setup: Setup, chance: np.random.Generator
 ) -> tuple[list[list[int]], list[int]]:
     """Every seat's cards as they are now, and the stock."""
-    sizes = [HAND_LIMIT] * players
+    players = setup.players
+    sizes = [len(next(event.cards for event in history if event.kind == "dealt"))] * players
     hands: dict[int, list[int]] = {seat: []}
     dropped_at = {}
     for kind, who, cards, number in _facts(history):
@@ -48,7 +50,7 @@ def _hidden_cards(
             hands[who] = list(cards)
         elif kind == "drop" and who != seat:
             dropped_at[who] = number
-    unseen = np.setdiff1d(np.arange(52), [card for event in history for card in event.cards])
+    unseen = np.setdiff1d(setup.faces, [card for event in history for card in event.cards])
     # This ends, because the true cards are among the deals that it tries.
     while (set_aside := _set_aside(unseen, dropped_at, sizes, chance)) is None:
         pass
@@ -70,7 +72,7 @@ def _set_aside(
     return hands
 
 
-@Compiler(redeal, [legal_plays]).kernel
+@kernel
 def _shuffle_until_stuck(cards: np.ndarray, size: int, count: int, tries: int, stream: Any) -> bool:
     """Shuffle until the first `size` cards have no play. At a low count, that can take many thousands of tries."""
     for attempt in range(tries):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from baraha.engine.bits import clear, count_bits, has_bit, lowest_bit, without_lowest
+from baraha.engine.bits import count_bits, has_bit, lowest_bit, without_lowest
 from baraha.engine.compiling import rule
 from baraha.engine.table import ActionSet, Table, action_set, draw_card, seat_after, stock_size
 from baraha.games.thai_1234.lookup import VALUE, legal_plays, slots
@@ -15,24 +15,24 @@ from baraha.games.thai_1234.plays import (
     WAIT,
     subset_played,
 )
-from baraha.games.thai_1234.table import SEAT
+from baraha.games.thai_1234.table import note_deal, note_draw, note_drop, note_play, real_card
 
-AT = SEAT.at
+
+@rule
+def top_card(table: Table) -> int:
+    return real_card(table, draw_card(table))
 
 
 @rule
 def deal(table: Table) -> None:
     for seat in range(table.players):
         table.hands[seat] = 0
-        known = table.seats[seat]
-        clear(known)
-        known[AT.seated] = known[AT.still_in] = 1
-        known[AT.hand_size] = HAND_LIMIT
+        note_deal(table, seat)
     seat = seat_after(table, table.dealer, table.players - 1)  # on the dealer's left
-    for _ in range(HAND_LIMIT * table.players):
-        table.hands[seat] |= 1 << draw_card(table)
+    for _ in range(table.hand_limit * table.players):
+        table.hands[seat] |= 1 << top_card(table)
         seat = seat_after(table, seat, 1)
-    turned_up = draw_card(table)
+    turned_up = top_card(table)
     table.face_up = 1 << turned_up
     table.count = VALUE[turned_up]
     table.still_in = (1 << table.players) - 1
@@ -47,7 +47,7 @@ def legal(table: Table, seat: int) -> ActionSet:
         return action_set(WAIT, 1)
     hand = table.hands[seat]
     if table.drawing:
-        most = min(MOST_DRAWN, HAND_LIMIT - count_bits(hand), stock_size(table))
+        most = min(MOST_DRAWN, table.hand_limit - count_bits(hand), stock_size(table))
         return action_set(FIRST_DRAW, (2 << most) - 1)
     plays = legal_plays(hand, table.count)
     return action_set(0, plays if plays else 1 << DROP)
@@ -65,34 +65,17 @@ def play(table: Table, actions: np.ndarray) -> None:
 
 
 @rule
-def begin_turn(table: Table) -> None:
-    """Forget the previous turn of the seat to move."""
-    known = table.seats[table.turn]
-    for position in range(AT.last_faced, len(known)):
-        known[position] = 0
-    known[AT.last_faced] = table.count
-
-
-@rule
 def put_down(table: Table, subset: int, is_pass_play: bool) -> None:
-    begin_turn(table)
-    known = table.seats[table.turn]
     cards = slots(table.hands[table.turn])
-    played = total = size = 0
+    played = total = 0
     for slot in range(HAND_LIMIT):
         used = (subset >> slot) & 1
         played |= used << cards[slot]
         total += used * VALUE[cards[slot]]
-        known[AT.last_ranks + size] = used * VALUE[cards[slot]]
-        size += used
+    new_count = table.count if is_pass_play else total
+    note_play(table, cards, subset, new_count, is_pass_play)
     table.hands[table.turn] ^= played
     table.face_up |= played
-    new_count = table.count if is_pass_play else total
-    known[AT.hand_size] -= size
-    known[AT.last_size] = size
-    known[AT.last_rise] = new_count - table.count
-    known[AT.last_passed] = is_pass_play
-    known[AT.passes if is_pass_play else AT.raises] += 1
     table.count = new_count
     table.drawing = True
 
@@ -100,9 +83,8 @@ def put_down(table: Table, subset: int, is_pass_play: bool) -> None:
 @rule
 def draw(table: Table, cards: int) -> None:
     for _ in range(cards):
-        table.hands[table.turn] |= 1 << draw_card(table)
-    table.seats[table.turn, AT.hand_size] += cards
-    table.seats[table.turn, AT.last_drew] = cards
+        table.hands[table.turn] |= 1 << top_card(table)
+    note_draw(table, cards)
     table.drawing = False
     if stock_size(table) == 0:
         showdown(table)
@@ -112,8 +94,7 @@ def draw(table: Table, cards: int) -> None:
 
 @rule
 def drop(table: Table) -> None:
-    begin_turn(table)
-    table.seats[table.turn, AT.still_in] = 0
+    note_drop(table)
     table.still_in ^= 1 << table.turn
     if without_lowest(table.still_in) == 0:
         table.winners = table.still_in

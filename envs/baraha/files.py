@@ -1,0 +1,98 @@
+"""Users' files: paths as people type them, text as their editors save it, and writing that loses nothing."""
+
+import contextlib
+import json
+import os
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from baraha.errors import BarahaError, WrongTypeError, quoted
+
+# Windows replaces no file that a viewer or a virus scanner has open, so wait for it to let go: five seconds in all.
+_PAUSES = (0.01, 0.04, 0.15, 0.3, 0.5, 1, 1, 1, 1)
+
+
+def user_path(name: str | os.PathLike[str]) -> Path:
+    """`~` is the home folder. As in a shell, `~name` stays as it is if there is no such user."""
+    if not isinstance(name, str | os.PathLike):
+        raise WrongTypeError(f"expected a path, not {quoted(name)}")
+    try:
+        return Path(name).expanduser()
+    except (RuntimeError, ValueError):
+        return Path(name)
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    """A file of up to `limit` bytes. An error gives the cause, and the caller names the file."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(limit + 1)  # A pipe has no size to ask for.
+    except (OSError, ValueError) as error:
+        raise BarahaError(getattr(error, "strerror", None) or str(error)) from None
+    if len(content) > limit:
+        raise BarahaError(f"it is larger than the limit of {limit // 10**6} MB")
+    return content
+
+
+def decode_text(content: bytes) -> str:
+    """UTF-8, 16 or 32, with or without a byte-order mark, and with any system's line ends."""
+    try:
+        text = content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise BarahaError(f"line {line} is not Unicode text; save the file as UTF-8") from None
+    # Files that were joined, or saved twice, may have more than one mark.
+    return text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def check_folder(folder: Path) -> None:
+    """Refuse a folder that results could not be written in, before the work that makes them. Nothing is left behind."""
+    try:
+        nearest = next(each for each in [folder, *folder.absolute().parents] if each.exists() or each.is_symlink())
+        if not nearest.is_dir():
+            advice = "name a folder" if nearest == folder else f"nothing can be written in {folder}"
+            raise BarahaError(f"{nearest} is a file; {advice}")
+        tempfile.TemporaryFile(dir=nearest).close()
+    except (OSError, ValueError) as error:
+        if isinstance(error, BarahaError):
+            raise
+        raise BarahaError(f"cannot write in {folder}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def check_new_files(*paths: Path) -> None:
+    """`check_folder` for files that must not be there yet."""
+    for path in paths:
+        check_folder(path.parent)
+        if path.exists():
+            raise BarahaError(f"{path} already exists; choose another {'name' if len(paths) == 1 else 'folder'}")
+
+
+def partial_path(path: Path) -> Path:
+    return path.with_name(path.name + ".partial")
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    partial = partial_path(path)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        _replace(partial, path)
+    except OSError as error:
+        with contextlib.suppress(OSError):
+            os.truncate(partial, 0)  # It stays, to tell of the save that was cut short, but gives back its room.
+        kept = "; the previous one is whole" if path.is_file() else ""
+        raise BarahaError(f"cannot write {path}: {error.strerror}{kept}") from error
+
+
+def _replace(partial: Path, path: Path) -> None:
+    for pause in _PAUSES if sys.platform == "win32" else ():
+        with contextlib.suppress(PermissionError):
+            partial.replace(path)
+            return
+        time.sleep(pause)
+    partial.replace(path)

@@ -1,0 +1,65 @@
+"""A table that fits one observation, for search: the cards that the seat cannot see are dealt at random."""
+
+import numpy as np
+
+from baraha.engine.bits import count_bits, has_bit
+from baraha.engine.compiling import rule
+from baraha.engine.table import Table, stock_size
+from baraha.games.thai_1234.lookup import legal_plays
+from baraha.games.thai_1234.observation import OBSERVATION, rank_in_slot
+from baraha.games.thai_1234.plays import HAND_LIMIT
+from baraha.games.thai_1234.rules import top_card
+from baraha.games.thai_1234.table import SEAT, real_card
+
+_AT, _SEAT_AT, _ROW = OBSERVATION.at, SEAT.at, SEAT.size
+# A seat that dropped had no play. Such hands are rare at low counts, and the last try is kept whatever it holds.
+_TRIES_FOR_A_DROP = 8
+
+
+@rule
+def determinize(table: Table, observation: np.ndarray) -> None:
+    table.hands[0] = _own_hand(observation) & table.cards
+    table.face_up = table.still_in = table.winners = 0
+    table.drawn = table.deck_size
+    for number in range(table.deck_size):
+        card = real_card(table, number)
+        table.face_up |= observation[_AT.face_up + card] << card
+        if not has_bit(table.face_up | table.hands[0], card):
+            table.drawn -= 1
+            table.deck[table.drawn] = number
+    for seat in range(table.players):
+        for position in range(_ROW):
+            table.seats[seat, position] = observation[_AT.seats + _ROW * seat + position]
+        table.seats[seat, _SEAT_AT.seated] = 1
+        table.still_in |= table.seats[seat, _SEAT_AT.still_in] << seat
+        if seat > 0:
+            _deal_hidden_hand(table, seat)
+    table.count = observation[_AT.count]
+    table.drawing = observation[_AT.phase + 1]
+    # What follows from the rest is worked out, so that an impossible observation does not come back the same.
+    table.face_up &= ~table.hands[0]
+    table.seats[0, _SEAT_AT.hand_size] = count_bits(table.hands[0])
+    table.over = not has_bit(table.still_in, 0) or table.still_in == 1 or stock_size(table) == 0
+
+
+@rule
+def _own_hand(observation: np.ndarray) -> int:
+    hand = 0
+    for slot in range(HAND_LIMIT):
+        rank = rank_in_slot(observation, slot)
+        for suit in range(4):
+            if 1 <= rank <= 13 and observation[_AT.hand_suit + 4 * slot + suit]:
+                hand |= 1 << 4 * (rank - 1) + suit
+                break
+    return hand
+
+
+@rule
+def _deal_hidden_hand(table: Table, seat: int) -> None:
+    known, drawn = table.seats[seat], table.drawn
+    for _ in range(_TRIES_FOR_A_DROP):
+        table.drawn, table.hands[seat] = drawn, 0
+        for _ in range(min(known[_SEAT_AT.hand_size], stock_size(table))):
+            table.hands[seat] |= 1 << top_card(table)
+        if known[_SEAT_AT.still_in] or not legal_plays(table.hands[seat], known[_SEAT_AT.last_faced]):
+            return

@@ -1,0 +1,1 @@
+"""Matches between a person and bots, and saved hands."""

@@ -1,0 +1,193 @@
+"""A recipe: everything that decides a training run, and what may change when the run is resumed."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import BeforeValidator, Field, PositiveFloat, PrivateAttr, field_validator, model_validator
+
+from baraha.bots.mixture import Mixture
+from baraha.engine.checks import overridden, plain_key, plain_keys
+from baraha.engine.game import Game
+from baraha.engine.importing import plain_name
+from baraha.engine.setup import Setup
+from baraha.errors import BarahaError
+from baraha.files import user_path
+from baraha.games import find_game, make_setup
+from baraha_training.settings import MOST_STEPS, Checked, NameOrObject, Table, checked, read_toml
+
+FORMAT_VERSION = 1
+MAX_TABLE_SIZES = 100
+BUDGETS = ("minutes", "steps", "cpu_seconds")
+# What a resumed run may change besides its budget: nothing that it learns from.
+_CHANGEABLE = ("threads", "curve_points", "curve_hands")
+
+
+def _table_sizes(given: Any) -> Any:
+    """`4`, `"2-5"`, `"3,5,8"` or a list. A size that is named twice is played twice as often."""
+    if not isinstance(given, str | int | np.integer):
+        return given
+    sizes: list[int] = []
+    for part in str(given).split(","):
+        found = re.fullmatch(r"\s*([0-9]{1,2})\s*(?:-\s*([0-9]{1,2})\s*)?", part)
+        if not found or int(found[2] or found[1]) < int(found[1]):
+            raise ValueError("give table sizes such as 4, 2-5 or 3,5,8")
+        sizes.extend(range(int(found[1]), int(found[2] or found[1]) + 1))
+    return sizes
+
+
+TableSizes = Annotated[list[int], BeforeValidator(_table_sizes), Field(min_length=1, max_length=MAX_TABLE_SIZES)]
+
+
+class Recipe(Checked):
+    version: int = Field(FORMAT_VERSION, ge=1)
+    game: NameOrObject
+    algo: NameOrObject = "ppo"
+    players: TableSizes | None = None
+    seed: int = Field(0, ge=0, lt=2**64)
+    # The budget is one of these three, and a minute if none is given.
+    minutes: PositiveFloat | None = None
+    steps: int | None = Field(None, ge=1, le=MOST_STEPS)
+    cpu_seconds: PositiveFloat | None = None
+    threads: int | None = Field(None, ge=1, le=1024)
+    # The learning curve: how many scores after the first, and of how many hands each.
+    curve_points: int = Field(10, ge=0, le=10_000)
+    curve_hands: int = Field(4000, ge=100, le=1_000_000)
+    curve_players: TableSizes | None = None  # by default, the sizes that it trains on
+    curve_against: str | None = None  # by default, the game's main baseline
+    options: Table = Field(default_factory=dict)  # the game's
+    settings: Table = Field(default_factory=dict)  # the algorithm's
+    # Objects that a caller gave, by the names that stand for them above. No file holds them.
+    _objects: dict[str, Any] = PrivateAttr(default_factory=dict)
+
+    @field_validator("version")
+    @classmethod
+    def _readable(cls, version: int) -> int:
+        if version > FORMAT_VERSION:
+            raise ValueError(f"this Baraha reads recipes up to version {FORMAT_VERSION}; upgrade")
+        return version
+
+    @model_validator(mode="after")
+    def _one_budget(self) -> Self:
+        if len(given := [name for name in BUDGETS if getattr(self, name)]) > 1:
+            raise ValueError(f"give one budget, not {' and '.join(given)}")
+        return self
+
+    @property
+    def budget(self) -> tuple[str, float]:
+        return next(((name, getattr(self, name)) for name in BUDGETS if getattr(self, name)), ("minutes", 1.0))
+
+    @property
+    def objects(self) -> dict[str, Any]:
+        return self._objects
+
+    def setups(self, sizes: list[int] | None = None) -> list[Setup]:
+        game = self._objects.get(self.game, self.game)
+        by_size = {size: make_setup(game, size, self.options) for size in sizes or self.players or [None]}  # type: ignore[list-item]
+        return [by_size[size] for size in sizes or self.players or by_size]
+
+    def changed(self, **keys: Any) -> Self:
+        """With other values, which are not checked. A budget replaces the one that it has."""
+        budget = dict.fromkeys(BUDGETS) if any(keys.get(name) for name in BUDGETS) else {}
+        return self.model_copy(update=budget | keys)
+
+
+def make_recipe(path: str | os.PathLike[str] | None = None, /, **keys: Any) -> Recipe:
+    """A recipe from a file, overridden by the keys that are not None. Games, algorithms and bots may be objects."""
+    values = plain_keys(read_toml(user_path(path))) if path else {}
+    names = Names()
+    given = names.in_keys({name: value for name, value in keys.items() if value is not None})
+    if any(name in given for name in BUDGETS):
+        values = {name: value for name, value in values.items() if name not in BUDGETS}
+    what = str(path or "training")
+    if "game" in values and "game" in given:
+        written = checked(Recipe, {"game": values["game"]}, what).game
+        if not _same_game(written, names.objects.get(given["game"], given["game"])):
+            raise BarahaError(f"{what} is a recipe for {written}, not {given['game']}")
+        given["game"] = written
+    for name in ("options", "settings"):
+        if isinstance(values.get(name), dict) and isinstance(given.get(name), dict):
+            given[name] = overridden(values[name], given[name])
+    recipe = checked(Recipe, values | given, what)
+    recipe._objects = names.objects
+    return recipe
+
+
+class Names:
+    """Gives objects the names by which a recipe stores them."""
+
+    def __init__(self) -> None:
+        self.objects: dict[str, Any] = {}
+
+    def in_keys(self, keys: dict[str, Any]) -> dict[str, Any]:
+        if isinstance(game := keys.get("game"), Game):
+            keys["game"] = self._kept(plain_name(game.id), game)
+        if isinstance(algo := keys.get("algo"), type):
+            keys["algo"] = self._kept(name_of_class(algo), algo)
+        if "curve_against" in keys:
+            keys["curve_against"] = self._bot(keys["curve_against"])
+        for table in ("options", "settings"):
+            if isinstance(keys.get(table), Mapping):
+                keys[table] = {name: self._entry(name, value) for name, value in keys[table].items()}
+        return keys
+
+    def _entry(self, name: str, value: Any) -> Any:
+        if plain_key(str(name)) == "opponents" and not (
+            isinstance(value, str) and value.startswith("{")
+        ):  # Weights by bot, or else one bot.
+            weights = value if isinstance(value, Mapping) else {self._bot(value): 1}
+            return {self._bot(spec): weight for spec, weight in weights.items()}
+        if isinstance(value, np.generic | np.ndarray):
+            return value.tolist()
+        return (
+            os.fspath(value) if isinstance(value, os.PathLike) else list(value) if isinstance(value, range) else value
+        )
+
+    def _bot(self, spec: Any) -> str:
+        if isinstance(spec, str | os.PathLike) or (isinstance(spec, Mixture) and spec.is_text):
+            return str(spec)
+        return self._kept(f"<{type(spec).__name__} object {len(self.objects) + 1}>", spec)
+
+    def _kept(self, name: str, value: Any) -> str:
+        self.objects[name] = value
+        return name
+
+
+def name_of_class(kind: type) -> str:
+    """`module:attribute`, or a built-in algorithm's short name."""
+    if kind.__module__.startswith("baraha_training.algorithms."):
+        return kind.__name__.lower()
+    return f"{kind.__module__}:{kind.__qualname__.replace('<locals>', 'locals')}"
+
+
+def _same_game(first: str | Game, second: str | Game) -> bool:
+    """The full game's name also serves for a variant of it, which is that game with options."""
+    return find_game(first) == find_game(second) and make_setup(second).variant in (None, make_setup(first).variant)
+
+
+def amended(stored: Recipe, asked: Recipe, folder: Path) -> Recipe:
+    """The run's own recipe, with what resuming may change. Its settings are compared once the algorithm is known."""
+    given: dict[str, Any] = {name: getattr(asked, name) for name in asked.model_fields_set - {"settings"}}
+    changes = {name: given.pop(name) for name in (*_CHANGEABLE, *BUDGETS) if name in given}
+    resumed = stored.changed(**changes)
+    resumed._objects = asked.objects
+    game = given.pop("game")
+    if find_game(asked.objects.get(game, game)) != (setups := resumed.setups())[0].game:
+        raise BarahaError(f"{folder} holds a run of {stored.game}, not of {game}")
+    # Options are compared as each table reads them, with their defaults filled in.
+    named = make_setup(asked.objects.get(game, game))
+    options = overridden(named.stored_options if named.variant else {}, given.pop("options", {}))
+    for setup in setups:
+        wanted = Setup(setup.game, setup.players, overridden(setup.stored_options, options))
+        refuse_changes(setup.stored_options, wanted.stored_options, folder)
+    refuse_changes(dict(stored), given, folder)
+    return resumed
+
+
+def refuse_changes(old: Mapping[str, Any], new: Mapping[str, Any], folder: Path) -> None:
+    for key, value in new.items():
+        if value != old.get(key) and str(value).lower() != str(old.get(key)).lower():
+            raise BarahaError(f"the run in {folder} has {key} = {old.get(key)}; it cannot resume with {value}")
