@@ -1,9 +1,11 @@
 """Trains Kuhn poker's recipe with each seed given, or 0, and fails unless every bot is near the equilibrium."""
 
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+import baraha
+from baraha_training import train
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 GAME_VALUE = -1 / 18
@@ -11,14 +13,11 @@ MOST_GAIN, VALUE_MARGIN = 0.02, 0.005
 
 
 def is_near_equilibrium(seed: int) -> bool:
-    from kuhn_poker.exploitability import judge
-
     with tempfile.TemporaryDirectory() as folder:
-        train = ["train", "kuhn_poker:GAME", "--recipe", "kuhn_poker/mmd.toml", "--seed", str(seed), "--out", folder]
-        subprocess.run([sys.executable, "-m", "baraha_app", *train], cwd=EXAMPLES, check=True, stdout=sys.stderr)
-        verdict = judge(Path(folder, "bot.onnx"))
-    print(f"seed {seed}: {verdict}", flush=True)
-    return max(verdict.gains) <= MOST_GAIN and abs(verdict.value - GAME_VALUE) <= VALUE_MARGIN
+        run = train(out=folder, recipe=EXAMPLES / "kuhn_poker" / "mmd.toml", seed=seed)
+        exact = baraha.exploitability("kuhn_poker:GAME", run.bot)
+    print(f"Seed {seed}: {exact}", flush=True)
+    return max(exact.gains) <= MOST_GAIN and abs(exact.values[0] - GAME_VALUE) <= VALUE_MARGIN
 
 
 if __name__ == "__main__":

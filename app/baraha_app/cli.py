@@ -19,6 +19,7 @@ from baraha_app.commands.export import export
 from baraha_app.commands.play import play
 from baraha_app.commands.replay import replay
 from baraha_app.commands.serve import serve
+from baraha_app.commands.solve import solve
 from baraha_app.commands.train import train
 
 _EXTRA_OF = {
@@ -35,7 +36,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (train, export, arena, exploit, benchmark, play, serve, replay, bots):
+for command in (train, export, arena, exploit, solve, benchmark, play, serve, replay, bots):
     app.command()(command)
 
 

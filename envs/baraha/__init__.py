@@ -12,6 +12,7 @@ from baraha.errors import BarahaError
 
 if TYPE_CHECKING:
     from baraha.arena.scoring import cross_play, evaluate
+    from baraha.exact.answers import exploitability, solve
     from baraha.play.replay import load_replay
 
 __version__ = "0.2.0"
@@ -21,16 +22,22 @@ __all__ = [
     "cross_play",
     "env",
     "evaluate",
+    "exploitability",
     "gym_env",
     "load_bot",
     "load_replay",
     "mixture",
     "parallel_env",
     "register_game",
+    "solve",
 ]
 
 # These load on first use, so that an environment starts without SciPy and Pydantic.
-_HOMES = {"cross_play": "arena.scoring", "evaluate": "arena.scoring", "load_replay": "play.replay"}
+_HOMES = {
+    **dict.fromkeys(("cross_play", "evaluate"), "arena.scoring"),
+    **dict.fromkeys(("exploitability", "solve"), "exact.answers"),
+    "load_replay": "play.replay",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -107,9 +107,9 @@ class Bar:
 
 
 @contextmanager
-def progress_bar(label: str, total: float = 1) -> Iterator[Bar]:
+def progress_bar(label: str, total: float = 1, quiet: bool = False) -> Iterator[Bar]:
     """A bar on standard error, if that is a terminal."""
-    if not (sys.stderr and sys.stderr.isatty()):
+    if quiet or not (sys.stderr and sys.stderr.isatty()):
         yield Bar()
         return
     from rich.console import Console

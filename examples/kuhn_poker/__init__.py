@@ -11,8 +11,8 @@ import baraha
 from baraha.authoring import Game, Options, Rules, Share
 
 from . import rules
+from .baselines import BASELINES
 from .words import KuhnWords
-from .yardsticks import YARDSTICKS
 
 
 class ThreeCards(Options):
@@ -39,6 +39,6 @@ GAME = Game(
     words=KuhnWords(),
     share=Share("win_share", "Wins", _won),
     options=ThreeCards,
-    yardsticks=YARDSTICKS,
+    yardsticks=BASELINES,
 )
 baraha.register_game(GAME)

@@ -63,8 +63,9 @@ def mean_of_members():
 
 @pytest.mark.parametrize("chance", [np.random.default_rng(0), np.random.RandomState(0), random.Random(0), HomeMade()])
 def test_a_bot_that_draws_at_each_reset_scores_the_mean_of_its_members(chance, mean_of_members):
-    low, high = baraha.evaluate("1234", [Moody(chance), "greedy"], 2, hands=600, seed=1).bots[0].share_interval
-    assert mean_of_members - 0.08 < low < mean_of_members < high < mean_of_members + 0.08
+    moody = baraha.evaluate("1234", [Moody(chance), "greedy"], 2, hands=1000).bots[0]
+    assert moody.share == pytest.approx(mean_of_members, abs=0.04)
+    assert 0.04 < np.ptp(moody.share_interval) < 0.06
 
 
 def test_a_mixture_draws_a_member_for_each_seat_of_each_hand(mean_of_members):

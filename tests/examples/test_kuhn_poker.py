@@ -18,12 +18,15 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 @pytest.fixture(scope="module", autouse=True)
-def judge():
+def registered():
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(EXAMPLES)
         patch.setattr(baraha.games, "_registered", {})  # So that other tests meet only the two games.
         baraha.register_game(importlib.import_module("kuhn_poker").GAME)
-        yield importlib.import_module("kuhn_poker.exploitability").judge
+        yield
+
+
+judge = partial(baraha.exploitability, "kuhn")
 
 
 class Mixed:
@@ -98,37 +101,30 @@ def test_random_play_in_a_batch_has_the_known_value():
     assert paid.mean() == pytest.approx(1 / 8, abs=0.03)
 
 
-def test_the_uniform_policy_has_its_known_value_and_exploitability(judge):
+def test_the_uniform_policy_has_its_known_value_and_exploitability():
     verdict = judge("random")
-    assert (verdict.value, *verdict.gains, verdict.nash_conv) == pytest.approx((1 / 8, 3 / 8, 13 / 24, 11 / 12))
+    assert (verdict.values[0], *verdict.gains, verdict.nash_conv) == pytest.approx((1 / 8, 3 / 8, 13 / 24, 11 / 12))
 
 
 @pytest.mark.parametrize("alpha", [0, 0.1, 1 / 3, None])
-def test_no_response_gains_against_an_equilibrium(judge, alpha):
+def test_no_response_gains_against_an_equilibrium(alpha):
     verdict = judge("equilibrium" if alpha is None else kuhns_family(alpha))
-    assert (verdict.value, *verdict.gains) == pytest.approx((-1 / 18, 0, 0), abs=1e-6)
+    assert (verdict.values[0], *verdict.gains) == pytest.approx((-1 / 18, 0, 0), abs=1e-6)
 
 
-def test_a_first_player_who_bluffs_too_often_is_punished(judge):
+def test_a_first_player_who_bluffs_too_often_is_punished():
     bluffer = kuhns_family(1 / 3)
     bluffer.chances[()] = (2 / 3, 0, 1)
     # Holding the queen, the second player now gains by always calling: 1/6 of deals, 2/3 of folds, 1 chip more.
     assert judge(bluffer).gains == pytest.approx((0, 1 / 9), abs=1e-6)
 
 
-def test_a_bot_that_only_acts_is_judged_by_its_choices(judge):
-    class AlwaysBets:
-        def act(self, observation):
-            return 1
-
-        def act_batch(self, observations, masks):
-            return np.ones(len(masks), int)
-
-    # Folding the jack loses 1 chip in place of 2.
-    assert judge(AlwaysBets()) == (0, pytest.approx((1 / 3, 1 / 3)))
+def test_a_bot_that_always_bets_loses_a_chip_with_each_jack():
+    always = Mixed(dict.fromkeys([(), (0,), (1,), (0, 1)], (1, 1, 1)))
+    assert judge(always).gains == pytest.approx((1 / 3, 1 / 3))  # Folding the jack loses 1 chip in place of 2.
 
 
-def test_the_recipe_starts_to_learn(judge, tmp_path):
+def test_the_recipe_starts_to_learn(tmp_path):
     """The whole recipe is too long for here; checks/kuhn_equilibrium.py runs it."""
     short = "--steps 200000 --set batch=4096 --set minibatch=1024"
     recipe = EXAMPLES / "kuhn_poker" / "mmd.toml"

@@ -23,11 +23,20 @@ from baraha_training.run.recipe import Recipe
 from baraha_training.sb3 import vec_env
 
 LISTING = Path(__file__).with_name("surface.txt")
-MODULES = ("baraha", "baraha.authoring", "baraha_training", "baraha_training.sb3")
+MODULES = ("baraha", "baraha.authoring", "baraha.openspiel", "baraha_training", "baraha_training.sb3")
 GAMES = ("1234-v0", "123pass-v0")
 # Members that the package shares between its modules, and so have no underscore, but that are not promised.
 INTERNAL = {
-    "Game": {"determinize", "redeal", "set_time", "variants", "default_players"},
+    "Game": {
+        "determinize",
+        "redeal",
+        "set_time",
+        "variants",
+        "public_tree",
+        "observes_history",
+        "race",
+        "default_players",
+    },
     "Layout": {"positions"},
     "Options": {"check_deck", "cards_for_deck", "cosmetic"},
     "ScaledFeatures": {"scale", "layers"},

@@ -13,7 +13,7 @@ import pytest
 
 import baraha
 from baraha.arena import results as arena
-from baraha.bots import bot_file
+from baraha.bots import bot_file, tabular
 from baraha.play import replay
 from baraha.play.replay import read_replay
 from baraha_training import exploit
@@ -74,6 +74,7 @@ def probabilities(path, game):
     ("name", "version"),
     [
         ("bot-file", bot_file.FORMAT_VERSION),
+        ("solution", tabular.FORMAT_VERSION),
         ("run", run_folder.FORMAT_VERSION),
         ("recipe", recipe.FORMAT_VERSION),
         ("suite", suite.FORMAT_VERSION),
@@ -121,8 +122,17 @@ def test_a_recipe_asks_for_what_it_did():
     assert_holds(read, ran | {"settings": {name: ran["settings"][name] for name in read["settings"]}})
 
 
-def test_a_replay_tells_the_same_hand(game, capsys):
-    path = STORED / "replay-1" / f"{game}.json"
+def test_a_solution_is_the_equilibrium_that_it_was():
+    exact = baraha.exploitability(
+        "1234", STORED / "solution-1" / "six-cards.npz", 2, ranks="A 2 3", suits=2, hand_size=2
+    )
+    assert exact.exploitability < 0.001
+
+
+@pytest.mark.parametrize(
+    "path", sorted(STORED.glob("replay-*/*.json")), ids=lambda path: f"{path.parent.name}/{path.stem}"
+)
+def test_a_replay_tells_the_same_hand(path, capsys):
     saved = read_replay(path)
     hand = saved.dealt()
     list(saved.play(hand))

@@ -62,12 +62,13 @@ class Turn:
 
 
 class Hand:
-    def __init__(self, num_players, deck, dealer):
+    def __init__(self, num_players, deck, dealer, hand_size=5):
         self.num_players = num_players
+        self.hand_size = hand_size
         self.dealer = dealer
         self.stock = [int(card) for card in deck]
         self.hands = [[] for _ in range(num_players)]
-        for dealt in range(5 * num_players):
+        for dealt in range(hand_size * num_players):
             self.hands[(dealer - 1 + dealt) % num_players].append(self.stock.pop(0))
         self.turned_up = self.stock.pop(0)
         self.count = rank(self.turned_up)
@@ -86,7 +87,8 @@ class Hand:
             return [WAIT]
         hand = self.hands[seat]
         if self.drawing:
-            return [DRAW + number for number in range(4) if len(hand) + number <= 5 and number <= len(self.stock)]
+            room = min(self.hand_size - len(hand), len(self.stock))
+            return [DRAW + number for number in range(4) if number <= room]
         return plays(tuple(hand), self.count) or [DROP]
 
     def step(self, action):

@@ -81,7 +81,7 @@ class Describing:
                 f"one observation of {game.name} has shape ({game.observation.size},), not {values.shape}"
             )
         foreign = BarahaError(f"these values are not an observation of {game.name} with {self._setup.players} players")
-        if not ((values >= 0) & (values <= game.observation.high) & (values == values.round())).all():
+        if not ((values >= 0) & (values <= self._setup.high(game.observation)) & (values == values.round())).all():
             raise foreign
         try:
             return tell(values.astype(np.int8), self._faces)

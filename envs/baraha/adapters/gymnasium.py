@@ -39,9 +39,9 @@ class GymTable(OneTable, gymnasium.Env):
     ) -> None:
         setup = make_setup(game, num_players, options)
         super().__init__(setup, render_mode, on_illegal)
-        self.observation_space = box(setup.game.observation)
+        self.observation_space = box(setup, setup.game.observation)
         self.action_space = Discrete(setup.game.num_actions)
-        self.state_space = box(setup.game.state)
+        self.state_space = box(setup, setup.game.state)
         self._fixed_seat = read_seat(seat, setup)
         self._seating = Seating(self._hand.tables, *read_opponents(opponents, setup))
         self._seat = 0
@@ -160,7 +160,7 @@ class GymVector(ManyTables, VectorEnv):
         named = autoreset_mode.value if isinstance(autoreset_mode, AutoresetMode) else autoreset_mode
         self.autoreset_mode = AutoresetMode(one_of("autoreset_mode", named, modes))
         self.metadata["autoreset_mode"] = self.autoreset_mode
-        self.single_observation_space = box(setup.game.observation)
+        self.single_observation_space = box(setup, setup.game.observation)
         self.single_action_space = Discrete(setup.game.num_actions)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)

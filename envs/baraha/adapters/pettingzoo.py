@@ -26,9 +26,9 @@ class MultiAgentTable(OneTable):
         self.metadata["is_parallelizable"] = game.simultaneous
         self.possible_agents = [agent_name(seat) for seat in range(setup.players)]
         self.agents: list[str] = []
-        self.observation_spaces = {agent: masked_observation_space(game) for agent in self.possible_agents}
+        self.observation_spaces = {agent: masked_observation_space(setup) for agent in self.possible_agents}
         self.action_spaces = {agent: Discrete(game.num_actions) for agent in self.possible_agents}
-        self.state_space = box(game.state)
+        self.state_space = box(setup, game.state)
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
 
     def observation_space(self, agent: str) -> spaces.Dict:

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from baraha.engine.game import Game
 from baraha.engine.layout import Layout
+from baraha.engine.setup import Setup
 
 
 class Discrete(spaces.Discrete):
@@ -26,10 +26,10 @@ class Discrete(spaces.Discrete):
 ActionSpace = Discrete  # as saved models name it
 
 
-def box(layout: Layout) -> spaces.Box:
-    return spaces.Box(np.zeros_like(layout.high), layout.high, dtype=np.int8)
+def box(setup: Setup, layout: Layout) -> spaces.Box:
+    return spaces.Box(np.zeros_like(layout.high), setup.high(layout), dtype=np.int8)
 
 
-def masked_observation_space(game: Game) -> spaces.Dict:
-    mask = spaces.Box(0, 1, (game.num_actions,), np.int8)
-    return spaces.Dict({"observation": box(game.observation), "action_mask": mask})
+def masked_observation_space(setup: Setup) -> spaces.Dict:
+    mask = spaces.Box(0, 1, (setup.game.num_actions,), np.int8)
+    return spaces.Dict({"observation": box(setup, setup.game.observation), "action_mask": mask})

@@ -33,6 +33,7 @@ class Bot(ABC):
 
     _is_slow = False  # A search, or a user's own code, may take any time.
     _reads_history = False
+    _deterministic = False
 
     def __init__(self, name: str, setup: Setup, seed: int = 0) -> None:
         self.name = name

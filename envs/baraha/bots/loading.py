@@ -11,6 +11,7 @@ from baraha.bots.baselines import BaselineBot, baselines_of, main_baseline
 from baraha.bots.bot import Bot
 from baraha.bots.bot_file import file_bot, open_bot_file
 from baraha.bots.search import DEFAULT_BUDGET, SearchBot
+from baraha.bots.tabular import is_solution, load_solution
 from baraha.bots.user_bot import UserBot, UserBotWithMemory
 from baraha.engine.chance import derive_seed
 from baraha.engine.checks import read_number, seed_or_random, true_or_false
@@ -63,7 +64,8 @@ def make_bot(
     if imports and isinstance(spec, str) and names_an_object(spec) and not spec.lower().endswith(".onnx"):
         bot = _object_bot(spec, _imported(spec), setup)
     elif isinstance(spec, str | os.PathLike):
-        return file_bot(os.fspath(spec), _bot_path(spec, setup.game), setup, seed, deterministic)
+        load = load_solution if is_solution(path := _bot_path(spec, setup.game)) else file_bot
+        return load(os.fspath(spec), path, setup, seed, deterministic)
     else:
         bot = _object_bot(type(spec).__name__, spec, setup)
     if seeded and not isinstance(spec, Bot):

@@ -72,7 +72,7 @@ class SearchBot(Bot):
         return tables
 
     def _check_fit(self, observations: Array, masks: Array) -> None:
-        if ((observations >= 0) & (observations <= self.game.observation.high)).all():
+        if ((observations >= 0) & (observations <= self._setup.high(self.game.observation))).all():
             rows = np.arange(len(masks))
             seen, legal = self._determinize(observations, rows, rows.astype(np.uint64)).look(rows, np.zeros_like(rows))
             if (seen == observations).all() and (legal >= (masks != 0)).all():

@@ -45,11 +45,14 @@ class UserBot(Bot):
         observations, masks = self._read_batch(*self._read_one(observation))
         return self._act(observations[0], masks[0], history)
 
-    def probabilities(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        """What the object's own `probabilities` gives, as float32 [B, A]."""
+    def probabilities(
+        self, observations: np.ndarray, masks: np.ndarray, history: Sequence[Event] | None = None
+    ) -> np.ndarray:
+        """What the object's own `probabilities` gives, as float32 [B, A]. `history` is passed on, if given."""
         if not hasattr(self._wrapped, "probabilities"):
             return super().probabilities(observations, masks)
-        return np.asarray(self._wrapped.probabilities(*self._read_batch(observations, masks)), np.float32)
+        given = {} if history is None else {"history": history}
+        return np.asarray(self._call("probabilities", *self._read_batch(observations, masks), **given), np.float32)
 
     def seed(self, seed: int) -> None:
         """Call the object's own `seed`, if it has one."""
@@ -101,11 +104,14 @@ class UserBot(Bot):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """What cannot be copied, such as a lock, an open file or an ONNX session, is shared."""
-        memo.update({id(part): part for part in _parts(self._wrapped) if not _can_be_copied(part)})
+        memo.update({id(part): part for part in _parts(self._wrapped) if not can_be_copied(part)})
         try:
-            return type(self)(self.name, self._setup, copy.deepcopy(self._wrapped, memo))
+            twin = type(self)(self.name, self._setup, copy.deepcopy(self._wrapped, memo))
         except Exception as error:
             raise BarahaError(f"bot {self.name!r} cannot be copied ({error}); give it a __deepcopy__") from error
+        # In the same order in every copy, so that each gets the same seed.
+        twin._generators = [memo[id(each)] for each in self._own_generators() if id(each) in memo]
+        return twin
 
 
 class UserBotWithMemory(UserBot):
@@ -220,10 +226,10 @@ def _needs_history(method: Callable[..., Any]) -> bool:
 
 def generators_in(root: Any) -> list[Any]:
     """The random generators of Python, NumPy and torch that an object holds, and its bots of ours."""
-    return [part for part in _parts(root) if _is_generator(part)]
+    return [part for part in _parts(root) if is_generator(part)]
 
 
-def _is_generator(part: Any) -> bool:
+def is_generator(part: Any) -> bool:
     of_torch = getattr(sys.modules.get("torch"), "Generator", ())
     kinds = (np.random.Generator, np.random.RandomState, random.Random, Bot, of_torch)
     return isinstance(part, kinds) and not isinstance(part, random.SystemRandom)
@@ -241,14 +247,14 @@ def _parts(root: Any) -> Iterator[Any]:
     seen, left = {id(root): root}, [root]
     while left:
         yield (part := left.pop())
-        if not (_is_generator(part) or hasattr(part, "__deepcopy__")) or part is root:
-            for inner in gc.get_referents(part) if _can_be_copied(part) else ():
+        if not (is_generator(part) or hasattr(part, "__deepcopy__")) or part is root:
+            for inner in gc.get_referents(part) if can_be_copied(part) else ():
                 if not isinstance(inner, _NEVER_COPIED) and id(inner) not in seen:
                     seen[id(inner)] = inner
                     left.append(inner)
 
 
-def _can_be_copied(part: Any) -> bool:
+def can_be_copied(part: Any) -> bool:
     if isinstance(part, dict | list | tuple | set) or hasattr(part, "__deepcopy__"):
         return True
     try:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy import uint64
 
-from baraha.engine.compiling import rule
+from baraha.engine.compiling import kernel, rule
 
 STRIDE = uint64(0x9E3779B97F4A7C15)
 
@@ -45,6 +45,25 @@ def uniform(noise: Any) -> float:
 def normal(noise: Any) -> float:
     """A standard normal number, by the Box-Muller transform."""
     return math.sqrt(-2 * math.log(uniform(noise))) * math.cos(2 * math.pi * uniform(scramble(noise)))
+
+
+def hash_rows(*arrays: np.ndarray) -> np.ndarray:
+    """A uint64 for each row of these arrays of bytes. Solutions store them, so they are frozen too."""
+    keys = np.zeros(len(arrays[0]), uint64)
+    for array in arrays:
+        _hash_on(np.ascontiguousarray(array).view(np.uint8), keys)
+    return keys
+
+
+@kernel
+def _hash_on(rows: np.ndarray, keys: np.ndarray) -> None:
+    for row in range(len(rows)):
+        key, word = keys[row], uint64(0)
+        for index in range(rows.shape[1]):
+            word = word << uint64(8) | uint64(rows[row, index])
+            if index % 8 == 7 or index + 1 == rows.shape[1]:
+                key = scramble(key + word + STRIDE)
+        keys[row] = key
 
 
 def derive_seed(seed: int, *purpose: object) -> int:

@@ -46,6 +46,10 @@ class Options:
         """Values to store in each table, for the rules to read."""
         return {}
 
+    def highs(self, players: int) -> dict[str, int]:
+        """The observation's and the state's fields that these options may take past their stated bound, and how far."""
+        return {}
+
     def cards(self) -> Sequence[int]:
         """The cards in play, ascending."""
         return range(52)
@@ -162,6 +166,13 @@ class Game:
     redeal: Callable[[Any, int, np.random.Generator], Any] | None = field(default=None, compare=False)
     # Gives a seat a measured time in the race that the next move runs. Internal.
     set_time: Callable[[Table, int, float], None] | None = field(default=None, compare=False)
+    # A quicker way to exact answers at two seats: the module that has it. Internal.
+    public_tree: Callable[[], Any] | None = field(default=None, compare=False)
+    # A seat's observations, taken together, tell it all that its events do. Internal.
+    observes_history: bool = False
+    # If the move that led to a table ran a race, each seat's chance to lose it. Given a seat too, that one loses.
+    # This makes the race one chance event, where play draws times. Internal.
+    race: Callable[..., np.ndarray | None] | None = field(default=None, compare=False)
     # Names for the game with other options, which seat two by default. Internal.
     variants: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, compare=False)
     # The table as uint8 [height, width, 3], one shape throughout. Without it, "rgb_array" shows the table's words.

@@ -12,6 +12,7 @@ from baraha.cards import parse_cards
 from baraha.engine.checks import plain_keys, whole_number
 from baraha.engine.game import Game
 from baraha.engine.kernels import Kernels, kernels_for
+from baraha.engine.layout import Layout
 from baraha.engine.table import ANY_DEALER
 from baraha.errors import WrongTypeError, quoted
 
@@ -51,6 +52,13 @@ class Setup:
     @property
     def title(self) -> str:
         return self.variant or self.game.title
+
+    def high(self, layout: Layout) -> np.ndarray:
+        """The bound of each value of the game's observation or state at this table."""
+        high = layout.high.copy()
+        for name, value in self.options.highs(self.players).items():
+            high[layout.positions[name]] = max(value, layout.fields[name].high)
+        return high
 
     def lay_out(self, tables: np.ndarray) -> None:
         """Make blank records ready to be given keys and dealt."""

@@ -1,5 +1,6 @@
 """The stepping core. Environments, batches, the arena, training, search and play all move their tables through it."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
@@ -70,6 +71,16 @@ class Tables:
         self._timings: dict[int, Timing] = {}
         self._threads = max(1, min(threads, len(self) // _FEWEST_TABLES_A_THREAD))
         self._crew: Crew | None = None
+
+    @classmethod
+    def of_records(cls, setup: Setup, records: np.ndarray) -> Self:
+        """Tables that hold these records, or these rows of their bytes, with no move begun."""
+        tables = cls([setup], [0])
+        tables.records, tables.rows = records.view(setup.game.table).reshape(-1), np.arange(len(records))
+        tables._turns, tables._moves = (
+            np.zeros((len(records), *each.shape[1:]), np.int64) for each in (tables._turns, tables._moves)
+        )
+        return tables
 
     def __len__(self) -> int:
         return len(self.records)
@@ -230,9 +241,9 @@ class Tables:
 
     # Reading
 
-    def rewards(self) -> np.ndarray:
-        """float32 [T, max_players]: zeros where the hand goes on or the seat is empty."""
-        rewards = np.zeros((len(self), self.max_players), np.float32)
+    def rewards(self, dtype: type = np.float32) -> np.ndarray:
+        """[T, max_players]: zeros where the hand goes on or the seat is empty."""
+        rewards: np.ndarray = np.zeros((len(self), self.max_players), dtype)
         self._setup.kernels.pay(self.records, rewards)
         return rewards
 
@@ -329,4 +340,4 @@ class Tables:
 
 def _as_bytes(array: np.ndarray) -> np.ndarray:
     """uint8 [len, bytes]. NumPy copies records field by field, which takes many times as long."""
-    return array.view(np.uint8).reshape(len(array), array.nbytes // max(1, len(array)))
+    return array.view(np.uint8).reshape(len(array), array.itemsize * math.prod(array.shape[1:]))

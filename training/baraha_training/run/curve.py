@@ -11,6 +11,7 @@ from baraha.arena.statistics import bounded_mean
 from baraha.bots.bot import Bot
 from baraha.engine.chance import derive_seed
 from baraha.engine.setup import Setup
+from baraha.exact.answers import judge
 from baraha_training.networks.bot import network_bot
 
 
@@ -34,28 +35,38 @@ def score_policy(policy: nn.Module, tables: Sequence[Bot], hands: int, seed: int
     }
 
 
+def exact_point(policy: nn.Module, setup: Setup) -> dict[str, float]:
+    """The policy's exploitability. One with memory has none here, since that takes far longer."""
+    bot = network_bot("learner", setup, policy)
+    return {} if hasattr(bot, "reset") else {"exploitability": judge(bot, quiet=True).exploitability}
+
+
 def draw_curve(curve: Sequence[dict[str, float]], setups: Sequence[Setup], against: str) -> bytes:
-    """A PNG."""
+    """A PNG: of exploitability where that was measured, and otherwise of the share against a bot."""
     from matplotlib.figure import Figure
     from matplotlib.ticker import EngFormatter, PercentFormatter
 
-    game, sizes = setups[0].game, sorted({setup.players for setup in setups})
-    decisions, share, margin = (
-        np.array([point[key] for point in curve]) for key in ("decisions", "share", "share_margin")
-    )
-    figure = Figure(figsize=(7, 4), dpi=120, layout="constrained")
-    axes = figure.subplots()
-    axes.plot(decisions, share, marker="o", markersize=4, label="The learner, with its 95% interval")
-    axes.fill_between(decisions, (share - margin).clip(0, 1), share + margin, alpha=0.2, linewidth=0)
-    axes.axhline(float(np.mean(1 / np.array(sizes))), color="grey", linestyle="--", label="An even share")
-    title = f"{setups[0].title} at {', '.join(map(str, sizes))} players: one seat against {against}"
-    axes.set_title(title, parse_math=False)
-    axes.set(xlabel="Decisions learned from", ylabel=game.share.heading, ylim=(0, None))
+    def column(key: str) -> np.ndarray:
+        return np.array([point.get(key, np.nan) for point in curve])
+
+    sizes, figure = [setup.players for setup in setups], Figure(figsize=(7, 4), dpi=120, layout="constrained")
+    axes, where = figure.subplots(), f"{setups[0].title} at {', '.join(map(str, sizes))} players"
+    if "exploitability" in curve[-1]:
+        axes.semilogy(column("decisions"), column("exploitability"), marker="o", markersize=4)
+        axes.set_title(f"{where}: what a best response gains", parse_math=False)
+        axes.set_ylabel("Exact exploitability (lower is better)")
+    else:
+        decisions, share, margin = map(column, ("decisions", "share", "share_margin"))
+        axes.plot(decisions, share, marker="o", markersize=4, label="The learner, with its 95% interval")
+        axes.fill_between(decisions, (share - margin).clip(0, 1), share + margin, alpha=0.2, linewidth=0)
+        axes.axhline(float(np.mean(1 / np.array(sizes))), color="grey", linestyle="--", label="An even share")
+        axes.set_title(f"{where}: one seat against {against}", parse_math=False)
+        axes.set(ylabel=setups[0].game.share.heading, ylim=(0, None))
+        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        axes.legend(frameon=False)
+    axes.set_xlabel("Decisions learned from")
     axes.xaxis.set_major_formatter(EngFormatter())
-    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)
-    axes.legend(frameon=False)
-    stream = io.BytesIO()
-    figure.savefig(stream, format="png")
+    figure.savefig(stream := io.BytesIO(), format="png")
     return stream.getvalue()

@@ -16,13 +16,14 @@ from baraha.display import numbered
 from baraha.engine.chance import derive_seed
 from baraha.engine.checks import overridden, plain_keys
 from baraha.errors import BarahaError
+from baraha.exact.answers import QUICK_DECISIONS, decisions_in
 from baraha.files import write_atomically
 from baraha.workers import usable_cores
 from baraha_training.algorithms import find_algorithm
 from baraha_training.algorithms.algorithm import Task
 from baraha_training.devices import choose_device
 from baraha_training.export import bot_file_bytes, describe_bot
-from baraha_training.run.curve import score_policy
+from baraha_training.run.curve import exact_point, score_policy
 from baraha_training.run.folder import Checkpoint, Progress, versions
 from baraha_training.run.recipe import Recipe
 from baraha_training.settings import checked
@@ -110,6 +111,8 @@ class Learner:
         progress, recipe = self.progress, self.recipe
         with self._using_torch("curve"):
             figures = score_policy(self.algorithm.policy, self._curve_tables, recipe.curve_hands, recipe.seed)
+            if len(self.curve_setups) == 1 and decisions_in(self.curve_setups[0]) <= QUICK_DECISIONS:
+                figures |= exact_point(self.algorithm.policy, self.curve_setups[0])
         spent = {"decisions": progress.decisions, "seconds": progress.seconds, "cpu_seconds": progress.cpu_seconds}
         progress.curve.append(spent | figures)
         return progress.curve[-1]
@@ -121,7 +124,9 @@ class Learner:
             return "getting ready"
         minutes, seconds = divmod(round(progress.seconds * (1 - done) / done), 60)
         parts = [f"{progress.decisions / progress.seconds:,.0f} decisions/s", f"{minutes}:{seconds:02} left"]
-        if progress.curve:
+        if progress.curve and "exploitability" in progress.curve[-1]:
+            parts.append(f"exploitability {progress.curve[-1]['exploitability']:.4f}")
+        elif progress.curve:
             share = self.setups[0].game.share.heading.lower()
             parts.append(f"{share} {progress.curve[-1]['share']:.1%} against {self.against}")
         return ", ".join(parts)

@@ -55,6 +55,8 @@ class Run(Shown):
         yield f"Learned from {self.decisions:,} decisions in {self.seconds:.0f} s ({rate:,.0f} a second)."
         for last in self.curve[-1:]:
             yield f"{self._scored}: {last['share']:.1%} +/- {last['share_margin']:.1%}"
+            if "exploitability" in last:
+                yield f"Exact exploitability: {last['exploitability']:.4f}"
         if not self.finished:
             yield "Stopped early and saved; resume it (--resume) to go on."
         yield f"Bot: {self.bot}"

@@ -25,7 +25,7 @@ class TablesVecEnv(ManyTables, VecEnv):
 
     def __init__(self, setup: Setup, learner: LearnerTables, render_mode: str | None = None) -> None:
         ManyTables.__init__(self, setup, learner, render_mode)
-        VecEnv.__init__(self, self.num_envs, box(setup.game.observation), Discrete(setup.game.num_actions))
+        VecEnv.__init__(self, self.num_envs, box(setup, setup.game.observation), Discrete(setup.game.num_actions))
         self.metadata["render_fps"] = 2
         self._actions: Any = None
 

@@ -124,7 +124,7 @@ def _check_observations(model: MaskablePPO, game: Game) -> None:
     if last is None:
         if model.num_timesteps:
             warn("the model holds none of its observations, so it cannot be told whether a wrapper changed them")
-    elif not ((last == np.round(last)) & (last >= 0) & (last <= game.observation.high)).all():
+    elif not ((last == np.round(last)) & (last >= 0) & (last <= space.high)).all():
         raise BarahaError(f"the model trained on changed observations, such as VecNormalize gives, {advice}")
 
 

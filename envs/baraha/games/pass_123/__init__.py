@@ -10,7 +10,7 @@ from baraha.games.pass_123 import observation, rules
 from baraha.games.pass_123.baselines import BASELINES
 from baraha.games.pass_123.determinize import determinize
 from baraha.games.pass_123.options import PassOptions
-from baraha.games.pass_123.race import set_time
+from baraha.games.pass_123.race import as_chance_event, set_time
 from baraha.games.pass_123.redeal import redeal
 from baraha.games.pass_123.table import MAX_PLAYERS, NUM_ACTIONS, TABLE
 from baraha.games.pass_123.text import WordsPass
@@ -50,5 +50,6 @@ GAME = Game(
     determinize=determinize,
     redeal=redeal,
     set_time=set_time,
+    race=as_chance_event,
     picture=_picture,
 )

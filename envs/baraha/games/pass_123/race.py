@@ -9,6 +9,7 @@ from baraha.engine.bits import has_bit
 from baraha.engine.chance import noise_at, normal, scramble
 from baraha.engine.compiling import rule
 from baraha.engine.table import Table
+from baraha.games.pass_123.table import NOBODY
 
 
 @rule
@@ -70,3 +71,34 @@ def pile(table: Table) -> list[tuple[int, float]]:
         start = pile_starts(table)
         landings = sorted((landing(table, seat, start), seat) for seat in range(table.players))
     return [(seat, float(landed[0])) for landed, seat in landings]
+
+
+def as_chance_event(table: Table, loser: int | None = None) -> np.ndarray | None:
+    """Each seat's chance to lose the race that this table has run, or None if it has run none. `loser` then loses."""
+    from scipy.special import ndtr
+
+    if table.loser == NOBODY:
+        return None
+    table.loser = table.loser if loser is None else loser
+    complete, watching = (
+        (int(seats) >> np.arange(table.players) & 1) == 1 for seats in (table.completers, table.watchers)
+    )
+    if complete.all():
+        return complete / complete.sum()
+    medians, sigma = np.where(watching, table.watching_median, table.looking_median), float(table.reaction_sigma)
+    if sigma == 0:
+        slowest = ~complete & (medians == medians[~complete].max())
+        return slowest / slowest.sum()
+
+    # A seat with no set loses if its time beats those of its like, and the gap from the first completer to the last.
+    normals = np.linspace(-7, 7, 281)
+    weights = np.exp(-(normals**2) / 2) / np.exp(-(normals**2) / 2).sum()
+    first, sets, chances = np.exp(sigma * normals), complete.sum(), np.zeros(table.players)
+    for median in np.unique(medians[~complete]):
+        times = median * first
+        last = np.log(first[:, None] + times / table.looking_median) / sigma
+        within_gap = sets * weights @ (ndtr(last) - ndtr(normals)[:, None]) ** (sets - 1)
+        quicker = ndtr(np.log(times / medians[~complete, None]) / sigma).prod(axis=0) / ndtr(normals)
+        chances[~complete & (medians == median)] = weights @ (within_gap * quicker)
+    chances[complete] = max(0, 1 - chances.sum()) / sets if sets > 1 else 0
+    return chances / chances.sum()

@@ -1,5 +1,7 @@
 """1234, from Thailand: raise the count by 1 to 4, pass, or drop out."""
 
+import functools
+import importlib
 from collections.abc import Sequence
 
 import numpy as np
@@ -46,5 +48,7 @@ GAME = Game(
     yardsticks=BASELINES,
     determinize=determinize,
     redeal=redeal,
+    public_tree=functools.partial(importlib.import_module, f"{__name__}.public_tree"),
+    observes_history=True,
     picture=_picture,
 )

@@ -40,5 +40,8 @@ class Deck(Options):
     def table_fields(self) -> dict[str, Any]:
         return {"cards": sum(1 << card for card in self.cards()), "hand_limit": self.hand_size}
 
+    def highs(self, players: int) -> dict[str, int]:
+        return {"stock": len(self.cards()) - players * self.hand_size - 1}
+
     def cards(self) -> Sequence[int]:
         return [4 * (rank - 1) + suit for rank in self.ranks for suit in range(self.suits)]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from baraha.authoring import Yardstick, rule
+from baraha.authoring import Baseline, rule
 
 from .rules import BET, CHECK, JACK, KING, OBSERVATION
 
@@ -29,7 +29,7 @@ def equilibrium(observation: np.ndarray, mask: np.ndarray, weights: np.ndarray) 
     weights[CHECK], weights[BET] = 1 - bet, bet
 
 
-YARDSTICKS = {
-    "greedy": Yardstick("Bets and calls with the king alone", greedy),
-    "equilibrium": Yardstick("Cannot be exploited", equilibrium),
+BASELINES = {
+    "greedy": Baseline("Bets and calls with the king alone", greedy),
+    "equilibrium": Baseline("Cannot be exploited", equilibrium),
 }
