@@ -46,12 +46,6 @@ def choose_device(name: str) -> torch.device:
     return torch.device(name)
 
 
-def has_quick_bfloat16(device: torch.device) -> bool:
-    """True on CPUs that multiply bfloat16 themselves: Intel's since Sapphire Rapids, and AMD's since Zen 4."""
-    checks = (getattr(torch.cpu, f"_is_{unit}_supported", lambda: False) for unit in ("amx_tile", "avx512_bf16"))
-    return device.type == "cpu" and any(check() for check in checks)
-
-
 def check_memory(size: int, what: str, advice: str) -> None:
     """Refuse what cannot fit in this machine, before any of it is taken."""
     if size > (total := psutil.virtual_memory().total):

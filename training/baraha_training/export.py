@@ -23,7 +23,7 @@ from baraha.engine.game import Game
 from baraha.engine.setup import Setup
 from baraha.errors import BarahaError, WrongTypeError, quoted
 from baraha.files import user_path, write_atomically
-from baraha_training.networks.network import Layers, masked
+from baraha_training.networks.network import compute_plainly, masked
 from baraha_training.run.folder import versions
 from baraha_training.run.recipe import make_recipe
 
@@ -112,9 +112,7 @@ def describe_bot(setups: Sequence[Setup], made: dict[str, Any]) -> BotInfo:
 def bot_file_bytes(policy: nn.Module, setups: Sequence[Setup], info: BotInfo, judge: Judge | None = None) -> bytes:
     """A policy's bot file. It must give the policy's own probabilities, or the `judge`'s, at all of these tables."""
     module = _WithProbabilities(copy.deepcopy(policy)).cpu().eval()
-    for part in module.modules():
-        if isinstance(part, Layers):
-            part.halved = False
+    compute_plainly(module)
     examples = _real_decisions(setups)
     tensors = tuple(map(torch.from_numpy, examples))
     try:

@@ -18,6 +18,7 @@ from typing import Any, NamedTuple, TypeVar
 import numba
 import numpy as np
 from numba.core import caching, serialize
+from numba.core.extending import _Intrinsic
 from numba.extending import register_jitable
 
 from baraha.errors import BarahaError
@@ -90,6 +91,8 @@ class Snapshots:
         home = value.__name__ if isinstance(value, ModuleType) else str(getattr(value, "__module__", None))
         if isinstance(value, np.ufunc) or home.removeprefix("baraha.engine.") in _INTRINSICS:
             return _joined(value, value.__name__)
+        if home.startswith("baraha_training.") and isinstance(value, _Intrinsic):
+            return _joined(value, (value.__name__, Path(value.__wrapped__.__code__.co_filename).read_bytes()))
         if home.partition(".")[0] in _LIBRARIES and isinstance(value, ModuleType | type | type(len) | type(np.sum)):
             return _joined(value, (home, value.__name__))
         if isinstance(value, ModuleType):

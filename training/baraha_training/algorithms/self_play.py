@@ -15,7 +15,7 @@ from baraha.files import user_path
 from baraha_training.algorithms.algorithm import Algorithm, Task, Update, setups_of
 from baraha_training.algorithms.collection import Collector, Experience
 from baraha_training.algorithms.opponents import Opponents
-from baraha_training.devices import Threads, check_memory, has_quick_bfloat16
+from baraha_training.devices import Threads, check_memory
 from baraha_training.export import load_weights
 from baraha_training.networks import make_network
 from baraha_training.networks.network import Layers
@@ -67,10 +67,10 @@ class SelfPlay(Algorithm):
     def __init__(self, task: Task, settings: Any) -> None:
         super().__init__(task, settings)
         self.network = make_network(settings.network, task.game, settings.width).to(task.device)
-        halved = has_quick_bfloat16(task.device) if settings.precision == "auto" else settings.precision == "bfloat16"
         for module in self.network.modules():
             if isinstance(module, Layers):
-                module.halved = halved
+                module.halved = settings.precision == "bfloat16"
+                module.sparse = self.thread_safe and not module.halved
         self.policy: nn.Module = self.network
         self.optimizer = torch.optim.Adam(self.network.parameters(), settings.learning_rate, eps=1e-5, fused=True)
         setups = setups_of(task)

@@ -6,7 +6,7 @@ from torch import nn
 
 from baraha.bots.bot import PolicyBot
 from baraha.engine.setup import Setup
-from baraha_training.networks.network import masked
+from baraha_training.networks.network import Network, masked
 
 
 def evaluate(policy: nn.Module, observations: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -15,7 +15,8 @@ def evaluate(policy: nn.Module, observations: np.ndarray, masks: np.ndarray) -> 
     with torch.inference_mode():
         mask = torch.from_numpy(masks).to(device)
         logits, values = policy(torch.from_numpy(observations).to(device), mask)
-        return masked(logits, mask).softmax(1).cpu().numpy(), values.cpu().numpy()
+        logits = logits if isinstance(policy, Network) else masked(logits, mask)
+        return logits.softmax(1).cpu().numpy(), values.cpu().numpy()
 
 
 class NetworkBot(PolicyBot):

@@ -3,7 +3,7 @@
 from torch import Tensor
 
 from baraha.engine.game import Game
-from baraha_training.networks.network import Layers, Network, masked
+from baraha_training.networks.network import Layers, Network
 
 
 class FlatNetwork(Network):
@@ -17,5 +17,4 @@ class FlatNetwork(Network):
         self.layers = Layers(game.observation.size, width, width, game.num_actions + 1, last_gain=0.05)
 
     def forward(self, observation: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-        outputs = self.layers(observation.float() * self.scale)
-        return masked(outputs[:, :-1], mask), outputs[:, -1]
+        return self.layers.logits_and_value(observation.float() * self.scale, mask)

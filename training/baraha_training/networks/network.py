@@ -8,9 +8,9 @@ from torch import Tensor, nn
 
 from baraha.engine.game import Game
 from baraha.engine.layout import Layout
+from baraha_training.networks.sparse import ILLEGAL_LOGIT, SparseLayers
 
-# Low enough that softmax gives exactly 0, and finite so that 0 * log(0) stays 0.
-ILLEGAL_LOGIT = -1e9
+_FEWEST_SPARSE_ROWS = 96
 
 
 class Network(nn.Module):
@@ -38,7 +38,12 @@ def columns(layout: Layout, name: str) -> slice:
 
 
 class Layers(nn.Module):
-    """Linear layers with ReLU between them, in bfloat16 where `halved` is set and the batch is worth it."""
+    """Linear layers with ReLU between them.
+
+    Attributes:
+        halved: Compute in bfloat16, where the batch is worth it.
+        sparse: Skip zeros, on the CPU. The result is the same, but has no second derivative.
+    """
 
     def __init__(self, *sizes: int, last_gain: float = 1.0) -> None:
         super().__init__()
@@ -48,20 +53,38 @@ class Layers(nn.Module):
             nn.init.orthogonal_(layer.weight, last_gain if index == len(sizes) - 2 else 2**0.5)
             nn.init.zeros_(layer.bias)
             self.layers.append(layer)
-        self.halved = False
+        self.halved = self.sparse = False
+        self._in_lanes = all(size % 16 == 0 for size in sizes[1:-1])
 
-    def forward(self, values: Tensor, added: Tensor | None = None) -> Tensor:
-        """`added` joins the first layer's output."""
+    def forward(self, values: Tensor, added: Tensor | None = None, rows: Tensor | None = None) -> Tensor:
+        """`added[rows]` joins the first layer's output."""
+        if self._skips_zeros(values):
+            return self._sparsely(values, added, rows, None)
+        added = None if added is None or rows is None else added.index_select(0, rows)
         if not self.halved or len(values) < 128:
             return self._through(values, added)
         # The CPU's bfloat16 kernels are built anew for each shape, so round the batch up to one of a few sizes.
-        rows = len(values)
-        step = max(128, 1 << (rows.bit_length() - 4))
-        padding = (0, 0, 0, -rows % step)
+        size = len(values)
+        step = max(128, 1 << (size.bit_length() - 4))
+        padding = (0, 0, 0, -size % step)
         values = nn.functional.pad(values.bfloat16(), padding)
         added = None if added is None else nn.functional.pad(added.bfloat16(), padding)
         with torch.autocast(values.device.type, torch.bfloat16):
-            return self._through(values, added)[:rows].float()
+            return self._through(values, added)[:size].float()
+
+    def logits_and_value(self, values: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        """For a last layer that has an output for each action, and then one more."""
+        if not (self._skips_zeros(values) and mask.dtype == torch.int8):
+            outputs = self(values)
+            return masked(outputs[:, :-1], mask), outputs[:, -1]
+        logits, value = self._sparsely(values, None, None, mask).split_with_sizes([mask.shape[1], 1], 1)
+        return logits.contiguous(), value.squeeze(1)
+
+    def _skips_zeros(self, values: Tensor) -> bool:
+        return self.sparse and self._in_lanes and values.is_cpu and len(values) >= _FEWEST_SPARSE_ROWS
+
+    def _sparsely(self, *given: Tensor | None) -> Tensor:
+        return SparseLayers.apply(*given, *(each for layer in self.layers for each in (layer.weight, layer.bias)))
 
     def _through(self, values: Tensor, added: Tensor | None) -> Tensor:
         for index, layer in enumerate(self.layers):
@@ -69,3 +92,10 @@ class Layers(nn.Module):
             if index == 0 and added is not None:
                 values += added
         return values
+
+
+def compute_plainly(module: nn.Module) -> None:
+    """Have a module use only torch's own float32 operations, as an exporter needs."""
+    for part in module.modules():
+        if isinstance(part, Layers):
+            part.halved = part.sparse = False

@@ -8,11 +8,11 @@ from torch import Tensor
 
 from baraha.engine.game import Game
 from baraha.games.thai_1234 import plays
-from baraha_training.networks.network import Layers, Network, columns, masked
+from baraha_training.networks import plays_compiled as compiled
+from baraha_training.networks.network import Layers, Network, columns
+from baraha_training.networks.sparse import ILLEGAL_LOGIT
 
 _ALL_SLOTS = plays.SUBSETS
-# How far below and above the new count the sums of the kept cards are told apart.
-_BELOW, _ABOVE = 13, 18
 
 
 @dataclass
@@ -55,39 +55,43 @@ class PlaysNetwork(Network):
         subsets, actions = np.arange(_ALL_SLOTS + 1), np.arange(game.num_actions)
         played = np.array([plays.subset_played(action) if action < plays.DROP else 0 for action in actions.tolist()])
         self.constant("slots_in", subsets[:, None] >> np.arange(plays.HAND_LIMIT) & 1)  # [subset, slot]
-        self.constant("within", subsets[:, None] & subsets == subsets)  # [subset, those inside it]
+        self.constant("within", compiled.WITHIN)  # [subset, those inside it]
         self.constant("kept_by", _ALL_SLOTS - played, torch.int64)
         self.constant("raised_by", played * (actions < plays.FIRST_PASS), torch.int64)
         self.constant("drawn_by", (actions[:, None] - plays.FIRST_DRAW).clip(min=0))
         kinds = [actions < plays.FIRST_PASS, played > 0, *(actions == plays.FIRST_DRAW + n for n in range(4))]
         self.constant("kind_of", np.stack(kinds, axis=1))
-        counts, stocks = np.arange(plays.HIGHEST_COUNT + 1)[:, None], np.arange(52)[:, None]
-        self.constant("count_code", np.hstack([(counts - np.arange(2, 16)).clip(0, 1), _ramps(counts, 16, 52, 3)]))
-        self.constant("stock_code", np.hstack([(stocks - np.arange(8)).clip(0, 1), _ramps(stocks, 8, 40, 4)]))
-        self.constant("seat_scale", 1 / layout.high[: self.row_size].clip(max=16))
+        self.constant("count_code", compiled.COUNT_CODE)
+        self.constant("stock_code", compiled.STOCK_CODE)
+        self.constant("seat_scale", compiled.SEAT_SCALE)
         self.constant("rank_of", np.arange(52)[:, None] // 4 == np.arange(13))  # [card, rank]
         self.constant("outranks", np.arange(1, 14)[:, None] > np.arange(14))  # [rank, a hand's highest]
         self.constant("steps", np.arange(1, 14))
 
-        blank = self._read(torch.zeros(1, layout.size))
-        first = torch.zeros(1, dtype=torch.int64)
-        action_size = self._action_features(blank, torch.ones(1, game.num_actions), first, first).shape[1]
-        self.table_layers = Layers(self._table_features(blank).shape[1], width, width // 2)
-        self.action_layers = Layers(action_size, width // 2, width // 4, 2, last_gain=0.05)
+        self.table_layers = Layers(compiled.TABLE_SIZE, width, width // 2)
+        self.action_layers = Layers(compiled.ACTION_SIZE, width // 2, width // 4, 2, last_gain=0.05)
 
     def forward(self, observation: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-        position, legal = self._read(observation.float()), mask.float()
-        pairs = mask.bool().nonzero()
-        rows, actions = pairs[:, 0], pairs[:, 1]
-        table = self.table_layers(self._table_features(position))
-        scores = self.action_layers(self._action_features(position, legal, rows, actions), table.index_select(0, rows))
-        places = rows * legal.shape[1] + actions
-        logits, worth = (
-            torch.zeros_like(legal).flatten().scatter(0, places, scores[:, k]).view_as(legal) for k in (0, 1)
-        )
-        logits = masked(logits, mask)
+        table, rows, actions, features = self._describe(observation, mask)
+        scores = self.action_layers(features, self.table_layers(table), rows)
+        places, blank = rows * mask.shape[1] + actions, torch.full_like(mask, ILLEGAL_LOGIT, dtype=torch.float32)
+        logits = blank.flatten().scatter(0, places, scores[:, 0]).view_as(blank)
         # A position is worth what its actions are, weighted by how often they are chosen.
-        return logits, (logits.detach().softmax(1) * worth).sum(1)
+        chances = logits.detach().softmax(1).flatten().gather(0, places)
+        return logits, torch.zeros_like(blank[:, 0]).scatter_add(0, rows, chances * scores[:, 1])
+
+    def _describe(self, observation: Tensor, mask: Tensor) -> tuple[Tensor, ...]:
+        """Each table's features, and then for each legal action its row, its number and its features."""
+        if self.table_layers.sparse and observation.is_cpu and observation.dtype == mask.dtype == torch.int8:
+            return tuple(map(torch.from_numpy, compiled.describe(observation.numpy(), mask.numpy())))
+        position, pairs = self._read(observation.float()), mask.bool().nonzero()
+        rows, actions = pairs[:, 0], pairs[:, 1]
+        return (
+            self._table_features(position),
+            rows,
+            actions,
+            self._action_features(position, mask.float(), rows, actions),
+        )
 
     def _read(self, values: Tensor) -> _Position:
         field = {name: values[:, at] for name, at in self.at.items()}
@@ -127,7 +131,7 @@ class PlaysNetwork(Network):
         within, slots = self.within.index_select(0, kept), self.slots_in.index_select(0, kept)
 
         # Which totals near the new count the kept cards can make: the raises of the next turn.
-        offset = (sums - count).clamp(-_BELOW, _ABOVE).long() + _BELOW
+        offset = (sums - count).clamp(-compiled.BELOW, compiled.ABOVE).long() + compiled.BELOW
         reach = torch.zeros_like(within).scatter_add(1, offset, within).clamp(max=1)
         passes = legal[:, plays.FIRST_PASS : plays.DROP].index_select(0, rows)
         ranks, suits = position.ranks.index_select(0, rows) * slots, position.suits.index_select(0, rows) * slots
@@ -164,8 +168,3 @@ def _copies(values: Tensor, highest: int) -> Tensor:
     """How many of each row's values are 1, 2, ... `highest`."""
     zeros = torch.zeros_like(values[:, :1]).repeat(1, highest + 1)
     return zeros.scatter_add(1, values.long(), torch.ones_like(values))[:, 1:]
-
-
-def _ramps(values: np.ndarray, start: int, stop: int, step: int) -> np.ndarray:
-    """A number as a row of gauges that fill one after another."""
-    return ((values - np.arange(start, stop, step)) / step).clip(0, 1)

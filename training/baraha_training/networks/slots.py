@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 
 from baraha.engine.game import Game
-from baraha_training.networks.network import Layers, Network, columns, masked
+from baraha_training.networks.network import Layers, Network, columns
 
 _BY_RANK = ("held", "passed", "received", "passed_age", "received_age")
 
@@ -27,8 +27,7 @@ class SlotsNetwork(Network):
         self.layers = Layers(size, width, width, game.num_actions + 1, last_gain=0.05)
 
     def forward(self, observation: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-        outputs = self.layers(self._features(observation.float()))
-        return masked(outputs[:, :-1], mask), outputs[:, -1]
+        return self.layers.logits_and_value(self._features(observation.float()), mask)
 
     def _features(self, values: Tensor) -> Tensor:
         field = {name: values[:, at] for name, at in self.at.items()}
