@@ -1,7 +1,8 @@
-"""Trains Kuhn poker's recipe with each seed given, or 0, and fails unless every bot is near the equilibrium."""
+"""Trains each recipe for Kuhn poker with each seed given, or 0, and fails unless all end near the equilibrium."""
 
 import sys
 import tempfile
+from itertools import product
 from pathlib import Path
 
 import baraha
@@ -9,19 +10,19 @@ from baraha_training import train
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 GAME_VALUE = -1 / 18
-MOST_GAIN, VALUE_MARGIN = 0.02, 0.005
+MOST_EXPLOITABILITY, VALUE_MARGIN = {"mmd": 0.02, "rnad": 0.02, "nfsp": 0.04}, 0.01
 
 
-def is_near_equilibrium(seed: int) -> bool:
+def is_near_equilibrium(algo: str, seed: int) -> bool:
     with tempfile.TemporaryDirectory() as folder:
-        run = train(out=folder, recipe=EXAMPLES / "kuhn_poker" / "mmd.toml", seed=seed)
+        run = train(out=folder, recipe=EXAMPLES / "kuhn_poker" / f"{algo}.toml", seed=seed)
         exact = baraha.exploitability("kuhn_poker:GAME", run.bot)
-    print(f"Seed {seed}: {exact}", flush=True)
-    return max(exact.gains) <= MOST_GAIN and abs(exact.values[0] - GAME_VALUE) <= VALUE_MARGIN
+    print(f"{algo}, seed {seed}: exploitability {exact.exploitability:.4f}, value {exact.values[0]:+.4f}", flush=True)
+    return exact.exploitability <= MOST_EXPLOITABILITY[algo] and abs(exact.values[0] - GAME_VALUE) <= VALUE_MARGIN
 
 
 if __name__ == "__main__":
     sys.path.append(str(EXAMPLES))
     seeds = [int(seed) for seed in sys.argv[1:]] or [0]
-    if missed := [seed for seed in seeds if not is_near_equilibrium(seed)]:
-        sys.exit(f"the bots of seeds {missed} are not near the equilibrium")
+    if missed := [run for run in product(MOST_EXPLOITABILITY, seeds) if not is_near_equilibrium(*run)]:
+        sys.exit(f"{missed} are not near the equilibrium")

@@ -3,10 +3,6 @@
 Any object with `act` is a bot. From this folder, the same arena is: baraha arena 1234 own_bot:Thrifty greedy
 """
 
-import subprocess
-import sys
-from pathlib import Path
-
 import numpy as np
 
 import baraha
@@ -34,5 +30,4 @@ class Thrifty:
 
 
 if __name__ == "__main__":
-    arena = [sys.executable, "-m", "baraha_app", "arena", "1234", "own_bot:Thrifty", "greedy", "--hands", "4000"]
-    subprocess.run(arena, cwd=Path(__file__).parent, check=True)
+    print(baraha.evaluate("1234", [Thrifty(), "greedy"], hands=4000))

@@ -1,6 +1,6 @@
 """Measure Baraha beside its peers, and write the tables and charts of docs/speed.md.
 
-Parts that are not named keep their last results. The exit status is 1 if a target is missed.
+Parts that are not named keep their last results. The exit status is 1 if a ratio is below its target.
 """
 
 import argparse
@@ -14,17 +14,20 @@ from typing import Any
 
 from benchmarks.speed import costs
 from benchmarks.speed.comparisons import GROUPS
+from benchmarks.speed.exact import exact
 from benchmarks.speed.timing import compare
+from benchmarks.speed.training import time_to_goal
 
 FORMAT_VERSION = 1
 ROOT = Path(__file__).parents[2]
-PARTS = [*GROUPS, "scaling", "start_up"]
+_OTHER_PARTS = {"goal": time_to_goal, "exact": exact, "scaling": costs.scaling, "start_up": costs.start_up}
+PARTS = [*GROUPS, *_OTHER_PARTS]
 _PACKAGES = "numba numpy onnxruntime torch stable-baselines3 pettingzoo pgx jax open_spiel rlcard"
 
 
 def measure(part: str) -> dict[str, Any]:
     if part not in GROUPS:
-        return getattr(costs, part)()
+        return _OTHER_PARTS[part]()
     sides, _, rounds, seconds = GROUPS[part]
     return dict(zip(sides, compare(list(sides.values()), rounds, seconds), strict=True))
 
@@ -42,7 +45,7 @@ def machine() -> dict[str, Any]:
 
 
 def main() -> None:
-    from benchmarks.speed.report import write_report
+    from benchmarks.speed.report import shortfalls, write_report
 
     parser = argparse.ArgumentParser("python -m benchmarks.speed", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; or report, to measure nothing")
@@ -66,7 +69,8 @@ def main() -> None:
             print(f"Measured {part} in {time.monotonic() - start:.0f} s", file=sys.stderr)
     if missing := [part for part in PARTS if part not in results]:
         raise SystemExit(f"The page is written once every part has results. Still to measure: {' '.join(missing)}")
-    raise SystemExit(0 if write_report(results, args.results, args.docs) else 1)
+    write_report(results, args.results, args.docs)
+    raise SystemExit("\n".join(shortfalls(results)) or 0)
 
 
 if __name__ == "__main__":

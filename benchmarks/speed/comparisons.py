@@ -1,8 +1,9 @@
-"""What is compared with what, and the ratio that each comparison must reach."""
+"""What is compared with what, and the ratio that each comparison is meant to reach."""
 
 from typing import Any, NamedTuple
 
 from benchmarks.speed.timing import Side
+from benchmarks.speed.training import BATCH, MINIBATCH, SAME, WIDTH
 
 GAMES = {"1234": "1234", "123pass": "1-2-3 Pass"}
 SIZES = (256, 512, 1024, 2048, 4096)
@@ -40,6 +41,11 @@ _TABLES = [{"tables": size} for size in SIZES]
 _PGX = [{"tables": size, "steps_a_call": steps} for size, steps in ((256, 32), (1024, 32), (4096, 32), (4096, 1))]
 _LEDUC = Side("PettingZoo `leduc_holdem_v4`", "peers.pettingzoo_leduc")
 _1234 = {"game": "1234"}
+_FLAT: dict[str, Any] = {"algo": "ppo", "steps": 8 * BATCH, "network": "flat", **SAME}
+_AMONG_GREEDY = {"opponents": "greedy"}
+_SB3 = {"algo": "sb3", "steps": 3 * BATCH, "width": WIDTH, "tables": BATCH // 16, "rollout": 16}
+_SB3 |= {"minibatch": MINIBATCH, "epochs": 1, **_AMONG_GREEDY}
+_BASELINES = {**_1234, "bots": ["greedy", "random"], "hands": 200_000}
 
 GROUPS = {
     "batch": Group(
@@ -51,7 +57,7 @@ GROUPS = {
             **_each_game("fill", "Only filling arrays, {}", "ours.fill", {"tables": 1024}),
             "pgx": Side("Pgx `leduc_holdem`", "peers.pgx", _PGX),
         },
-        [*_ratios("batch", "pgx", 4), *_ratios("two", "batch {}", 1.6)],
+        [Ratio("batch 1234", "pgx", 11), Ratio("batch 123pass", "pgx", 4), *_ratios("two", "batch {}", 1.6)],
         rounds=15,
         seconds=0.06,
     ),
@@ -65,7 +71,12 @@ GROUPS = {
             "crazy_eights": Side("OpenSpiel `crazy_eights`", "peers.open_spiel", [{"name": "crazy_eights"}]),
             "uno": Side("RLCard `uno`", "peers.rlcard", [{"name": "uno"}]),
         },
-        [*_ratios("env", "leduc", 10), *_ratios("env", "quick leduc", None), *_ratios("stock", "leduc", None)],
+        [
+            Ratio("env 1234", "crazy_eights", 1.5),
+            *_ratios("env", "leduc", 10),
+            *_ratios("env", "quick leduc", None),
+            *_ratios("stock", "leduc", None),
+        ],
         seconds=0.1,
     ),
     "vec_env": Group(
@@ -77,13 +88,32 @@ GROUPS = {
     ),
     "train": Group(
         {
-            "train": Side("`baraha train`, 1234", "ours.train", [{**_1234, "seconds": 8}], cores=2),
-            "learn": Side("MaskablePPO's `learn`, one core", "peers.learn", [_1234]),
-            "learn on two": Side("MaskablePPO's `learn`, two cores", "peers.learn", [_1234], cores=2),
+            f"{which} {network}": Side(
+                f"{label}, `{network}`, two cores",
+                "training.command",
+                [{"network": network, "updates": updates, "first_release": which == "first"}],
+                cores=2,
+            )
+            for network, updates in (("flat", 20), ("plays", 12))
+            for which, label in (("train", "`baraha train`"), ("first", "The first release"))
         },
-        [Ratio("train", "learn", 30), Ratio("train", "learn on two", 30)],
+        [Ratio("train flat", "first flat", 2), Ratio("train plays", "first plays", 2)],
         rounds=2,
-        seconds=2,
+    ),
+    "learning": Group(
+        {
+            "one": Side("`train`, `flat`, one core", "training.call", [_FLAT]),
+            "products": Side("Its matrix products alone", "training.matrix_products"),
+            "two": Side("`train`, `flat`, two cores", "training.call", [_FLAT], cores=2),
+            "large": Side(
+                "The same, with ten times the batch", "training.call", [_FLAT | {"batch": 10 * BATCH}], cores=2
+            ),
+            "greedy": Side("`train` among `greedy`", "training.call", [_FLAT | _AMONG_GREEDY], cores=2),
+            "sb3": Side("MaskablePPO, with the same network, batch and epochs", "training.call", [_SB3], cores=2),
+        },
+        [Ratio("one", "products", 0.6), Ratio("two", "one"), Ratio("large", "two"), Ratio("greedy", "sb3")],
+        rounds=3,
+        seconds=1,
     ),
     "move": Group(
         {
@@ -95,14 +125,22 @@ GROUPS = {
     "arena": Group(
         {
             "arena": Side(
-                "An arena, `champion` and `greedy`, 1234",
+                "An arena, `champion-1` and `greedy`, 1234",
                 "ours.arena",
-                [{**_1234, "bots": ["champion", "greedy"], "hands": 100_000}],
+                [{**_1234, "bots": ["champion-1", "greedy"], "hands": 40_000}],
             ),
             "leduc": _LEDUC,
         },
         [Ratio("arena", "leduc", 20)],
         rounds=2,
         seconds=1,
+    ),
+    "arena_threads": Group(
+        {
+            "one": Side("An arena, `greedy` and `random`, 1234", "ours.arena", [_BASELINES], cores=2),
+            "two": Side("The same, on two threads", "ours.arena", [_BASELINES | {"threads": 2}], cores=2),
+        },
+        [Ratio("two", "one", 1.7)],
+        rounds=7,
     ),
 }

@@ -1,9 +1,5 @@
 """Baraha's side of each comparison, through the public interface with its input checks."""
 
-import json
-import subprocess
-import sys
-from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
@@ -93,16 +89,3 @@ def arena(game: str, bots: list[str], hands: int, threads: int = 1) -> Load:
     with patch.object(Tables, "rewards", count_moves):  # The same seed makes the same moves every time.
         run()
     return Load(run, find_game(game).observation.size, warm_up=lambda: None)
-
-
-def train(game: str, seconds: float) -> Load:
-    """`baraha train` with its defaults, on every core. The run's own record gives its decisions and seconds."""
-
-    def run(seconds: float = seconds) -> tuple[int, float]:
-        with TemporaryDirectory() as folder:
-            command = ["train", game, "--out", folder, "--players", str(PLAYERS), "--minutes", str(seconds / 60)]
-            subprocess.run([sys.executable, "-m", "baraha_app", *command], check=True, capture_output=True)
-            progress = json.loads(Path(folder, "run.json").read_text(encoding="utf-8"))["progress"]
-        return progress["decisions"], progress["seconds"]
-
-    return Load(run, find_game(game).observation.size, warm_up=lambda: run(0.1))

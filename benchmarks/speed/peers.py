@@ -121,16 +121,6 @@ def stock_model(game: str) -> Any:
     return MaskablePPO("MlpPolicy", EverySeat(), seed=0, device="cpu")
 
 
-def learn(game: str) -> Load:
-    model = stock_model(game)
-
-    def run() -> int:
-        model.learn(model.n_steps, reset_num_timesteps=False)
-        return model.n_steps
-
-    return Load(run, model.observation_space.shape[0])
-
-
 def predict(game: str) -> Load:
     model, decisions = stock_model(game), some_decisions(game)
 

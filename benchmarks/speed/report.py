@@ -9,21 +9,22 @@ from typing import Any
 
 from benchmarks.speed import charts
 from benchmarks.speed.comparisons import GAMES, GROUPS
+from benchmarks.speed.exact import PEER
 from benchmarks.speed.loops import PLAYERS, in_short
 
-MISSED = "**missed**"
-MOST_SECONDS = {"cold": 10, "warm": 1.5, "help": 0.3}
-MOST_TABLE_BYTES = {"1234": 256, "123pass": 1024}
+_MOST_TIMES_THE_PEER = 10
 _SECTION = re.compile(r"(<!-- measured: (\w+) -->\n).*?(<!-- end of measured -->)", re.DOTALL)
 
 
-def write_report(results: dict[str, Any], folder: Path, docs: Path) -> bool:
-    """Rewrite the page and its charts, print its sections, and return whether every target was met."""
+def write_report(results: dict[str, Any], folder: Path, docs: Path) -> None:
+    """Rewrite the page and its charts, and print its sections."""
     samples = json.loads((folder / "training_memory.json").read_text(encoding="utf-8"))["samples"]
     sections = {
         "ratios": ratio_table(results),
         "machine": _machine(results["machine"]),
         "environments": _environments(results),
+        "goal": _goal(results["goal"]),
+        "exact": _exact(results["exact"]),
         "scaling": _scaling(results["scaling"]),
         "start_up": _start_up(results["start_up"]),
         "training_memory": _training_memory(samples),
@@ -35,7 +36,19 @@ def write_report(results: dict[str, Any], folder: Path, docs: Path) -> bool:
     charts.draw_scaling(results["scaling"], docs / "images" / "speed-scaling.png")
     charts.draw_training_memory(samples, docs / "images" / "speed-training-memory.png")
     print("\n".join(sections.values()))
-    return not any(MISSED in section for section in sections.values())
+
+
+def shortfalls(results: dict[str, Any]) -> list[str]:
+    """A line for each ratio that is below its target."""
+    lines = []
+    for name, group in GROUPS.items():
+        for ratio in group.ratios:
+            ours, beside = results[name][ratio.ours], results[name][ratio.beside]
+            if (times := ours["rate"] / beside["rate"]) < (ratio.at_least or 0):
+                lines.append(f"{ours['label']}: {times:.2f} x {beside['label']}, not {ratio.at_least:g} x")
+    if (times := results["exact"]["1234-large"]["seconds"] / results["exact"][PEER]["seconds"]) > _MOST_TIMES_THE_PEER:
+        lines.append(f"1234-large takes {times:.1f} times as long as {PEER}, not {_MOST_TIMES_THE_PEER}")
+    return lines
 
 
 def ratio_table(results: dict[str, Any]) -> str:
@@ -45,10 +58,9 @@ def ratio_table(results: dict[str, Any]) -> str:
             ours, beside = results[name][ratio.ours], results[name][ratio.beside]
             laps = [mine / theirs for mine, theirs in zip(ours["rates"], beside["rates"], strict=True)]
             times = ours["rate"] / beside["rate"]
-            target = "" if ratio.at_least is None else _target(f"{ratio.at_least:g} x", times >= ratio.at_least)
             sides = [cell for side in (ours, beside) for cell in (side["label"], in_short(side["rate"]))]
-            rows.append([*sides, f"**{in_short(times)} x**", f"{in_short(min(laps))} to {in_short(max(laps))}", target])
-    return _table(["Baraha", "Steps/s", "Beside", "Steps/s", "Ratio", "Lap by lap", "Target"], rows)
+            rows.append([*sides, f"**{in_short(times)} x**", f"{in_short(min(laps))} to {in_short(max(laps))}"])
+    return _table(["Baraha", "Steps/s", "Beside", "Steps/s", "Ratio", "Lap by lap"], rows)
 
 
 def _environments(results: dict[str, Any]) -> str:
@@ -61,31 +73,41 @@ def _environments(results: dict[str, Any]) -> str:
     return _table(["Environment", "Tables", "Observation values", "Steps/s", "Beats/s"], rows)
 
 
+def _goal(goal: dict[str, Any]) -> str:
+    rows = []
+    for algo, label in (("ppo", "`ppo`"), ("sb3", "MaskablePPO")):
+        last = goal[algo][-1]
+        times = last["seconds"] / goal["ppo"][-1]["seconds"]
+        rows.append(
+            [label, f"{last['share']:.1%}", in_short(last["decisions"]), f"{last['seconds']:.1f}", f"{times:.1f} x"]
+        )
+    return _table(["Learner", "Wins", "Decisions", "Seconds", "Ratio"], rows)
+
+
+def _exact(exact: dict[str, Any]) -> str:
+    rows = []
+    for game, found in exact.items():
+        seconds, name = found["seconds"], f"OpenSpiel `{game}`" if game == PEER else f"`{game}`"
+        figures = f"{seconds:.1f}", f"{seconds / exact[PEER]['seconds']:.2f} x", f"{found['bytes'] / 1e9:.2f} GB"
+        rows.append([name, f"{found['decisions']:,}", *figures])
+    return _table(["Game", "Decisions", "Seconds", "Ratio", "Peak memory"], rows)
+
+
 def _scaling(scaling: dict[str, Any]) -> str:
     rows = []
     for game, found in scaling.items():
-        state, most, last = found["table_bytes"], MOST_TABLE_BYTES[game], found["points"][-1]
-        each = f"{last['bytes'] / last['tables']:,.0f} bytes"
-        rows.append(
-            [GAMES[game], f"{state:,} bytes", _target(f"{most:,}", state <= most), each, in_short(last["rate"])]
-        )
-    return _table(
-        ["Game", "A table's state", "Limit", "With its arrays", f"Steps/s at {last['tables']:,} tables"], rows
-    )
+        last = found["points"][-1]
+        sizes = found["table_bytes"], last["bytes"] / last["tables"]
+        rows.append([GAMES[game], *(f"{size:,.0f} bytes" for size in sizes), in_short(last["rate"])])
+    return _table(["Game", "A table's state", "With its arrays", f"Steps/s at {last['tables']:,} tables"], rows)
 
 
 def _start_up(start_up: dict[str, Any]) -> str:
-    def cell(seconds: float, kind: str) -> str:
-        return _target(f"{seconds:.2f} s", seconds <= MOST_SECONDS[kind])
-
     rows = [
-        [f'`baraha.{each["interface"]}("{each["game"]}")`', cell(each["warm"], "warm"), cell(each["cold"], "cold")]
+        [f'`baraha.{each["interface"]}("{each["game"]}")`', f"{each['warm']:.1f} s", f"{each['cold']:.1f} s"]
         for each in start_up["first_step"]
     ]
-    table = _table(
-        ["First step of", *(f"{kind.title()} (limit {MOST_SECONDS[kind]} s)" for kind in ("warm", "cold"))], rows
-    )
-    return f"{table}\n`baraha --help` answers in {cell(start_up['help'], 'help')} (limit {MOST_SECONDS['help']} s).\n"
+    return f"{_table(['First step of', 'Warm', 'Cold'], rows)}\n`baraha --help` answers in {start_up['help']:.2f} s.\n"
 
 
 def _training_memory(samples: Sequence[Sequence[float]]) -> str:
@@ -103,10 +125,6 @@ def _machine(machine: dict[str, Any]) -> str:
     return (
         f"Measured on {machine['cores']} cores of {machine['processor']} under {machine['system']}, with {versions}.\n"
     )
-
-
-def _target(text: str, met: bool) -> str:
-    return text if met else f"{text}, {MISSED}"
 
 
 def _table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import baraha
 from baraha.arena.duplicate import play_duplicate
+from baraha.bots import search
 from baraha.bots.loading import make_bot
 from baraha.engine.setup import Setup
 from baraha.errors import BarahaError
@@ -23,9 +24,7 @@ def determinized(game, players, **options):
     observations, masks = decisions(game, players, tables=12, steps=40, **options)
     free = masks.sum(axis=1) > 1
     observations, masks, rows = observations[free], masks[free], np.arange(free.sum())
-    tables = baraha.load_bot("search", game, players, **options)._determinize(
-        observations, rows, rows.astype(np.uint64)
-    )
+    tables = search.determinized(Setup(find_game(game), players, options), observations, rows, rows.astype(np.uint64))
     seen = tables.look(rows, np.zeros_like(rows))
     assert np.array_equal(seen[0], observations)
     assert np.array_equal(seen[1], masks)
@@ -49,7 +48,7 @@ def test_a_determinized_123pass_table_gives_the_observation_and_has_every_card_o
 def test_the_hidden_cards_vary_and_choices_follow_the_seed(game):
     observations, masks = decisions(game, steps=2)
     first, again, other = (baraha.load_bot("search:8", game, seed=seed) for seed in (0, 0, 1))
-    tables = first._determinize(observations, np.zeros(20, np.int64), np.arange(20, dtype=np.uint64))
+    tables = search.determinized(first._setup, observations, np.zeros(20, np.int64), np.arange(20, dtype=np.uint64))
     assert len({hands.tobytes() for hands in tables.records["hands"]}) == 20
     actions = first.act_batch(observations, masks)
     assert np.array_equal(actions, again.act_batch(observations, masks))

@@ -46,3 +46,12 @@ def test_blocks_keep_their_lines_and_marked_ones_are_left_out():
 def test_a_marked_block_must_still_be_python():
     with pytest.raises(SyntaxError):
         script_of("<!-- not run -->\n\n```python\nnot python at all\n```\n")
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.M) if anchor else [""]
+        assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], (path, anchor)

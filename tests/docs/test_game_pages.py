@@ -40,7 +40,7 @@ def test_a_stale_table_is_put_right():
 
 def test_every_option_and_yardstick_is_listed(game):
     assert list(rows_under("Options", game)) == [field.name for field in dataclasses.fields(find_game(game).options)]
-    assert set(rows_under("Yardstick bots", game)) == {"random", *find_game(game).yardsticks}
+    assert set(rows_under("Fixed bots", game)) == {"random", *find_game(game).yardsticks}
 
 
 @pytest.mark.filterwarnings("ignore:.*forfeited")

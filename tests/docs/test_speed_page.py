@@ -33,10 +33,9 @@ def test_the_page_holds_the_recorded_results(speed, results, tmp_path):
 
 
 @pytest.mark.parametrize(("times", "missed"), [(19.99, True), (20.01, False)])
-def test_a_ratio_below_its_target_is_marked(speed, results, times, missed):
+def test_a_ratio_below_its_target_is_told(speed, results, times, missed):
     results["move"]["act"]["rate"] = times * results["move"]["predict"]["rate"]
-    [row] = [line for line in speed("report").ratio_table(results).splitlines() if "`predict`" in line]
-    assert ("missed" in row) == missed
+    assert any("`predict`" in line for line in speed("report").shortfalls(results)) == missed
 
 
 def test_the_pettingzoo_loop_counts_decisions_alone(speed):

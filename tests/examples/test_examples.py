@@ -20,7 +20,7 @@ def test_the_random_loop_pays_every_seat(capsys):
 
 def test_the_hand_written_bot_wins_hands_in_the_arena(capfd):
     runpy.run_path(str(EXAMPLES / "own_bot.py"), run_name="__main__")
-    assert float(re.search(r"own_bot:Thrifty\s+1\s+([\d.]+)%", capfd.readouterr().out)[1]) > 15
+    assert float(re.search(r"Thrifty\s+1\s+([\d.]+)%", capfd.readouterr().out)[1]) > 15
 
 
 def test_scoring_passes_a_good_bot_and_fails_a_random_one():
@@ -28,3 +28,9 @@ def test_scoring_passes_a_good_bot_and_fails_a_random_one():
     report("greedy", baraha.load_bot("greedy", "1234").act_batch)
     with pytest.raises(SystemExit, match="not measurably above"):
         report("another random", baraha.load_bot("random", "1234", seed=1).act_batch)
+
+
+def test_the_text_agent_s_bad_answers_are_counted_and_can_be_read(capsys):
+    runpy.run_path(str(EXAMPLES / "text_agent.py"), run_name="__main__")
+    printed = capsys.readouterr().out
+    assert "Forfeits" in printed and "'I fold' is no action" in printed

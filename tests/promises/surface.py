@@ -29,6 +29,7 @@ GAMES = ("1234-v0", "123pass-v0")
 INTERNAL = {
     "Game": {
         "determinize",
+        "take_back",
         "redeal",
         "set_time",
         "variants",
@@ -45,6 +46,8 @@ INTERNAL = {
     "SelfPlay": {"collector", "opponents"},
     "SelfPlaySettings": {"model_config"},
     "SearchBot": {"budget"},
+    "LookaheadBot": {"budget"},
+    "Share": {"from_reward"},
     "BotInfo": {"from_metadata", "to_metadata"},
 }
 # Users are given these and never make them, so how they are made is not promised.
@@ -143,6 +146,7 @@ def _returned_objects():
         "baraha.load_bot(search)": baraha.load_bot("search", "1234"),
         "baraha.load_bot(an object with memory)": baraha.load_bot(Own(), "1234"),
         "baraha.load_bot(a bot file)": champion,
+        "baraha.load_bot(a bot file+search)": baraha.load_bot("expert", "1234"),
         "baraha.load_bot(a bot file).info": champion.info,
     }
     yield from ((title, members(type(each))) for title, each in returned.items())
@@ -181,7 +185,7 @@ def _names_in_files():
         yield f"yardsticks of {game.id}", list(game.yardsticks)
     files = {"a recipe": Recipe, "a suite": Suite, "a suite's algorithm": AlgorithmEntry, "a suite's task": TaskEntry}
     yield from ((f"keys of {title}", sorted(model.model_fields)) for title, model in files.items())
-    for name in ("ppo", "mmd", "dmc", "sb3"):
+    for name in ("ppo", "mmd", "dmc", "sb3", "nfsp", "rnad"):
         yield f"settings of {name}", [" ".join(sorted(find_algorithm(name).Settings.model_fields))]
 
 

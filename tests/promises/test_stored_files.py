@@ -16,8 +16,8 @@ from baraha.arena import results as arena
 from baraha.bots import bot_file, tabular
 from baraha.play import replay
 from baraha.play.replay import read_replay
-from baraha_training import exploit
 from baraha_training.benchmark import results, store, suite
+from baraha_training.exploit import results as exploit
 from baraha_training.run import folder as run_folder
 from baraha_training.run import recipe
 from runs import run_command
@@ -97,6 +97,23 @@ def test_a_bot_file_plays_as_it_did(game):
     assert bot.info.options.get("max_passes") == {"1234": None, "123pass": 12}[game]
 
 
+def along_a_hand(path):
+    """What a bot with memory gives on each of the first beats."""
+    env, bot, given = baraha.parallel_env("123pass", 4), baraha.load_bot(path, "123pass", 4), []
+    seen, _ = env.reset(seed=0)
+    for _ in range(4):
+        mine = seen["player_0"]
+        given.append(bot.probabilities(mine["observation"][None], mine["action_mask"][None])[0].tolist())
+        bot.act(mine)
+        seen, *_ = env.step(dict.fromkeys(env.agents, 0))
+    return given
+
+
+def test_a_bot_file_with_memory_plays_as_it_did():
+    path = STORED / "bot-file-2" / "123pass.onnx"
+    np.testing.assert_allclose(along_a_hand(path), read_json(path.with_suffix(".probabilities.json")), atol=1e-5)
+
+
 @pytest.mark.parametrize("run", RUNS, ids=lambda run: f"{run.parent.name}/{run.name}")
 def test_a_run_exports_its_own_bot_and_resumes(run, tmp_path):
     before = read_json(run / "run.json")
@@ -110,6 +127,9 @@ def test_a_run_exports_its_own_bot_and_resumes(run, tmp_path):
     after = read_json(copy / "run.json")
     assert after["progress"]["updates"] == before["progress"]["updates"] + 1
     assert_holds(after["recipe"], before["recipe"] | {"steps": learned + 1})
+    if before["version"] == 1:  # Settings added since are off.
+        settings = after["recipe"]["settings"]
+        assert (settings.get("floor", 0), settings.get("optimizer", "adam")) == (0, "adam")
     assert after["progress"]["curve"][: len(before["progress"]["curve"])] == before["progress"]["curve"]
     # With one decision of the budget left, the learning rate is nearly 0, so the weights must be those it had.
     np.testing.assert_allclose(probabilities(copy / "bot.onnx", game), its_own, atol=0.02)
@@ -146,7 +166,7 @@ def test_a_replay_tells_the_same_hand(path, capsys):
     ("name", "arguments"), [("table", "1234 greedy random"), ("cross-play", "123pass greedy watcher --cross-play")]
 )
 def test_an_arena_gives_its_figures_under_the_same_names(name, arguments, tmp_path):
-    """The deals are the same, and the bots' random moves are not, so a figure need only be in its old interval's reach."""
+    """The deals are the same, and the bots' random moves are not, so the intervals need only overlap."""
     assert run_command(f"arena {arguments} --players 3 --hands 120 --seed 1 --out", tmp_path) == 0
     assert_same_kinds(read_json(tmp_path / "arena.json"), read_json(STORED / "arena-1" / name / "arena.json"))
     for new, old in zip(

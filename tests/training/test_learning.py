@@ -15,15 +15,16 @@ from baraha.bots.loading import make_bot
 from baraha.errors import BarahaError
 from baraha_training.algorithms.collection import lambda_returns
 from baraha_training.algorithms.opponents import Opponents
-from baraha_training.networks.bot import network_bot
+from baraha_training.networks.bot import TorchBot
 from baraha_training.run import learner as stopwatch
 from baraha_training.run.learner import Learner
 from runs import tiny_recipe
 
 
 def returns(who, value, trace, rewards):
-    target = np.empty(len(who), np.float32)
-    lambda_returns(np.array(who), np.array(value, np.float32), trace, np.array(rewards, np.float32), target)
+    seats, value, target = np.array(who), np.array(value, np.float32), np.empty(len(who), np.float32)
+    ahead = np.array([rewards], np.float32)
+    lambda_returns(0 * seats, seats, 0 * seats + len(rewards), value, 0 * value, trace, ahead, target)
     return target
 
 
@@ -99,7 +100,7 @@ def test_ppo_learns_to_beat_random(game, players, network, steps, lead):
     setup = learning.setups[0]
     while learning.share_done < 1:
         learning.update()
-    learner = network_bot("learner", setup, learning.algorithm.policy)
+    learner = TorchBot("learner", setup, learning.algorithm.policy)
     assert reward_among_random_bots(learner) > reward_among_random_bots(make_bot("random", setup, 1)) + lead
 
 

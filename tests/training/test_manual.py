@@ -1,17 +1,18 @@
-"""docs/training.md against the code."""
+"""docs/training.md and docs/algorithms.md against the code."""
 
 import re
 import tomllib
 from pathlib import Path
 
+import pytest
 import typer
 
 from baraha_app.cli import app
-from baraha_training.algorithms.ppo import PPOSettings
 from baraha_training.run.learner import Learner
 from baraha_training.run.recipe import Recipe, make_recipe
 
-PAGE = (Path(__file__).parents[2] / "docs/training.md").read_text(encoding="utf-8")
+DOCS = Path(__file__).parents[2] / "docs"
+PAGE = "\n".join((DOCS / name).read_text(encoding="utf-8") for name in ("training.md", "algorithms.md"))
 
 
 def section(heading):
@@ -19,17 +20,41 @@ def section(heading):
 
 
 def rows(heading):
-    """The first two columns of a section's table."""
-    return dict(re.findall(r"^\| `(\w+)` \|([^|]*)\|", section(heading), re.M))
+    """The cells of a section's first table."""
+    table = re.search(r"^\|---.*?\n(.*?)\n\n", section(heading), re.M | re.S)[1]
+    return [[cell.strip() for cell in line.strip("|").split("|")] for line in table.splitlines()]
 
 
-def test_it_lists_every_setting_with_its_default():
-    listed = tomllib.loads("\n".join(f"{name} = {cell.strip(' `')}" for name, cell in rows("PPO's settings").items()))
-    assert listed == PPOSettings().model_dump()
+def names(cell):
+    return re.findall("`(.+?)`", cell)
+
+
+def defaults(game, algo):
+    return Learner(make_recipe(game=game, algo=algo, threads=1, curve_points=0), "cpu").recipe.settings
+
+
+def listed(rows, game):
+    """From cells of names, their defaults, and those where all seats act at once."""
+    cells = [(keys, (at_once if game == "123pass" else "") or usual) for keys, usual, at_once in rows]
+    pairs = [pair for keys, values in cells for pair in zip(names(keys), names(values), strict=True)]
+    return tomllib.loads("\n".join(f"{name} = {value}" for name, value in pairs))
+
+
+def test_it_lists_every_setting_of_ppo_with_its_default(game):
+    assert listed([row[:3] for row in rows("PPO's settings")], game) == defaults(game, "ppo")
+
+
+@pytest.mark.parametrize("algo", ["mmd", "rnad", "nfsp", "dmc"])
+def test_it_lists_what_differs_in_the_other_algorithms(algo, game):
+    own = listed([row[1:4] for row in rows("The other algorithms") if names(row[0]) == [algo]], game)
+    actual, shared = defaults(game, algo), defaults(game, "ppo")
+    assert actual == {name: value for name, value in (shared | own).items() if name in actual} and set(own) <= set(
+        actual
+    )
 
 
 def test_it_lists_every_key_of_a_recipe():
-    assert set(rows("Recipes")) == set(Recipe.model_fields)
+    assert {name for row in rows("Recipes") for name in names(row[0])} == set(Recipe.model_fields)
 
 
 def test_it_lists_every_flag():

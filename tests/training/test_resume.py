@@ -44,7 +44,8 @@ def updates_of(folder):
 def assert_same_state(folder, other):
     first, second = run_folder.load_checkpoint(folder), run_folder.load_checkpoint(other)
     assert first.progress.decisions == second.progress.decisions
-    assert first.state["optimizer"].pop("param_groups") == second.state["optimizer"].pop("param_groups")
+    for name in (name for name in first.state if name.endswith("optimizer")):
+        assert first.state[name].pop("param_groups") == second.state[name].pop("param_groups")
     torch.testing.assert_close(first.state, second.state, rtol=0, atol=0)
 
 
@@ -58,11 +59,16 @@ def straight(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    ("game", "players", "steps", "number"),
-    [("1234", "2-5", 2000, signal.SIGINT), ("123pass", "3,5", 5000, signal.SIGTERM)],
+    ("game", "players", "steps", "number", "algo", "more"),
+    [
+        ("1234", "2-5", 2000, signal.SIGINT, "ppo", {}),
+        ("123pass", "3,5", 5000, signal.SIGTERM, "ppo", {}),
+        ("1234", "2-3", 2000, signal.SIGINT, "rnad", {"critic": "state"}),
+        ("1234", "2-3", 2000, signal.SIGINT, "nfsp", {"replay": 500, "reservoir": 50}),
+    ],
 )
-def test_a_signal_saves_and_the_run_resumes_exactly(game, players, steps, number, tmp_path):
-    recipe = tiny_recipe(game, {**VARIED, "network": "auto"}, players=players, steps=steps)
+def test_a_signal_saves_and_the_run_resumes_exactly(game, players, steps, number, algo, more, tmp_path):
+    recipe = tiny_recipe(game, {**VARIED, "network": "auto", **more}, algo=algo, players=players, steps=steps)
     handler = signal.getsignal(number)
     whole = train(recipe, tmp_path / "whole")
     with after(2, lambda: signal.raise_signal(number)), pytest.raises(Interrupted) as stop:

@@ -48,7 +48,7 @@ def test_compiled_features_are_those_that_are_exported(game, players):
         seen = steps[-1].observation[:, 0], steps[-1].action_mask[:, 0]
         steps.append(tables.step(greedy.act_batch(*seen)[:, None] if number % 7 else tables.sample()))
     seen = [torch.cat([torch.tensor(step[part][:, 0]) for step in steps]) for part in (0, 1)]
-    network, described = make_network("plays", find_game(game), 32), []
+    network, described = make_network("odds", find_game(game), 32), []
     for network.table_layers.sparse in (False, True):
         described.append(network._describe(*seen))
     torch.testing.assert_close(*described)

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from baraha_training.algorithms.ppo import PPO
     from baraha_training.algorithms.self_play import SelfPlay, SelfPlaySettings
     from baraha_training.benchmark.running import run_benchmark
-    from baraha_training.exploit import find_exploit
+    from baraha_training.exploit.finding import find_exploit
     from baraha_training.export import export_policy
     from baraha_training.run.train import train
 
@@ -36,7 +36,7 @@ _HOMES = {
     "Experience": "algorithms.collection",
     "PPO": "algorithms.ppo",
     "export_policy": "export",
-    "find_exploit": "exploit",
+    "find_exploit": "exploit.finding",
     "run_benchmark": "benchmark.running",
     "train": "run.train",
 }

@@ -24,11 +24,12 @@ class Threads:
         self._pool = ThreadPoolExecutor(max(1, count - 1), "baraha-train", torch.set_num_threads, (1,))
 
     def map(self, function: Callable[[J], T], jobs: Iterable[J]) -> list[T]:
-        """The results in order. This thread does the first job."""
-        first, *others = jobs
-        futures = [self._pool.submit(function, job) for job in others]
+        """The results in order. This thread does the first share of the jobs."""
+        jobs = list(jobs)
+        own = -(-len(jobs) // self.count)
+        futures = [self._pool.submit(function, job) for job in jobs[own:]]
         try:
-            return [function(first), *(future.result() for future in futures)]
+            return [*map(function, jobs[:own]), *(future.result() for future in futures)]
         except BaseException:
             wait(futures)
             raise

@@ -23,7 +23,7 @@ from baraha.engine.game import Game
 from baraha.engine.setup import Setup
 from baraha.errors import BarahaError, WrongTypeError, quoted
 from baraha.files import user_path, write_atomically
-from baraha_training.networks.network import compute_plainly, masked
+from baraha_training.networks.network import compute_plainly, masked, memory_size_of
 from baraha_training.run.folder import versions
 from baraha_training.run.recipe import make_recipe
 
@@ -48,6 +48,7 @@ def export_policy(
     Args:
         policy: Its `forward` takes observations int8 [B, D] and masks int8 [B, A], or else the observations alone,
             as float32. It returns logits [B, A], or logits and values [B]. Illegal actions are masked afterwards.
+            With an attribute `memory_size`, it takes a memory [B, M] too, and also returns the next.
             As for `baraha export`, it may also be the path of a run, of its checkpoint, or of a MaskablePPO zip.
             Loading a zip runs pickle, so give only one that you trust.
         path: The file to write. Only an earlier bot file is replaced.
@@ -96,10 +97,13 @@ class _WithProbabilities(nn.Module):
         parameters = inspect.signature(policy.forward).parameters.values()
         self._takes_mask = len(parameters) > 1 or any(each.kind == each.VAR_POSITIONAL for each in parameters)
 
-    def forward(self, observation: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-        outputs = self.policy(observation, mask) if self._takes_mask else self.policy(observation.float())
-        logits, value = (outputs, torch.zeros_like(outputs[:, 0])) if isinstance(outputs, Tensor) else outputs
-        return masked(logits.float(), mask).softmax(1), value.float().reshape(-1)
+    def forward(self, observation: Tensor, mask: Tensor, memory: Tensor | None = None) -> tuple[Tensor, ...]:
+        inputs = (observation, mask) if self._takes_mask else (observation.float(),)
+        outputs = self.policy(*inputs) if memory is None else self.policy(*inputs, memory)
+        logits, value, *remembered = (
+            (outputs, torch.zeros_like(outputs[:, 0])) if isinstance(outputs, Tensor) else outputs
+        )
+        return masked(logits.float(), mask).softmax(1), value.float().reshape(-1), *remembered
 
 
 def describe_bot(setups: Sequence[Setup], made: dict[str, Any]) -> BotInfo:
@@ -113,11 +117,13 @@ def bot_file_bytes(policy: nn.Module, setups: Sequence[Setup], info: BotInfo, ju
     """A policy's bot file. It must give the policy's own probabilities, or the `judge`'s, at all of these tables."""
     module = _WithProbabilities(copy.deepcopy(policy)).cpu().eval()
     compute_plainly(module)
-    examples = _real_decisions(setups)
+    examples: tuple[np.ndarray, ...] = _real_decisions(setups)
+    if size := memory_size_of(policy):
+        examples += (np.random.default_rng(0).uniform(-1, 1, (len(examples[0]), size)).astype(np.float32),)
     tensors = tuple(map(torch.from_numpy, examples))
     try:
         with torch.no_grad():
-            expected, values = (each.numpy() for each in module(*tensors))
+            expected, values, *remembered = (each.numpy() for each in module(*tensors))
             expected = expected if judge is None else judge(*tensors).cpu().numpy()
         if values.shape != examples[1].shape[:1]:
             raise ValueError(f"it gave {values.size} values for {len(expected)} rows")
@@ -126,14 +132,14 @@ def bot_file_bytes(policy: nn.Module, setups: Sequence[Setup], info: BotInfo, ju
         cause = str(error.__cause__ or error).strip().partition("\n")[0]
         shapes = f"observations [B, {examples[0].shape[1]}] to logits [B, {examples[1].shape[1]}]"
         raise BarahaError(f"the policy cannot be exported, as a map from {shapes}: {cause}") from error
-    onnx.helper.set_model_props(model, info.to_metadata())
+    onnx.helper.set_model_props(model, info.to_metadata(version=2 if size else 1))
     file = BotFile(content := model.SerializeToString())
     for rows in (slice(None), slice(1)):
         try:
-            exported = file.run(OUTPUTS, *(each[rows] for each in examples))[0]
+            exported = np.hstack(file.run(*(each[rows] for each in examples))[::2])
         except Exception as error:
             raise BarahaError(f"the exported network fails, so no bot file was written: {error}") from error
-        if not (gap := abs(exported - expected[rows]).max()) <= _TOLERANCE:
+        if not (gap := abs(exported - np.hstack([expected, *remembered])[rows]).max()) <= _TOLERANCE:
             raise BarahaError(f"the exported network differs from the policy by {gap:.2g}, so no bot file was written")
     return content
 
@@ -177,8 +183,8 @@ def _export(module: nn.Module, example: tuple[Tensor, ...]) -> onnx.ModelProto:
             program = torch.onnx.export(
                 module,
                 example,
-                input_names=INPUTS,
-                output_names=OUTPUTS,
+                input_names=INPUTS[: len(example)],
+                output_names=OUTPUTS[: len(example)],
                 dynamic_shapes=[{0: "B"} for _ in example],
                 opset_version=_OPSET,
                 dynamo=True,

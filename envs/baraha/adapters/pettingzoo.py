@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv, ParallelEnv
+from pettingzoo.utils.env import AECIterable
 
 from baraha.adapters.base import OneTable
 from baraha.adapters.spaces import Discrete, box, masked_observation_space
@@ -15,6 +16,7 @@ from baraha.errors import BarahaError, WrongTypeError, quoted
 
 Observations = dict[str, dict[str, np.ndarray]]
 Infos = dict[str, dict[str, Any]]
+_INTEGERS = (np.int64, int)
 
 
 class MultiAgentTable(OneTable):
@@ -28,6 +30,7 @@ class MultiAgentTable(OneTable):
         self.agents: list[str] = []
         self.observation_spaces = {agent: masked_observation_space(setup) for agent in self.possible_agents}
         self.action_spaces = {agent: Discrete(game.num_actions) for agent in self.possible_agents}
+        self._num_actions = game.num_actions
         self.state_space = box(setup, game.state)
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
 
@@ -35,7 +38,10 @@ class MultiAgentTable(OneTable):
         return self.observation_spaces[self.possible_agents[self._seat(agent)]]
 
     def action_space(self, agent: str) -> spaces.Discrete:
-        return self.action_spaces[self.possible_agents[self._seat(agent)]]
+        try:
+            return self.action_spaces[agent]
+        except (KeyError, TypeError):
+            raise self._unknown(agent) from None
 
     def observe(self, agent: str) -> dict[str, np.ndarray]:
         """What the agent knows now, as fresh arrays: `observation` int8 [D] and `action_mask` int8 [A]."""
@@ -76,8 +82,10 @@ class MultiAgentTable(OneTable):
         try:
             return self._seats[agent]
         except (KeyError, TypeError):
-            names = ", ".join(self.possible_agents)
-            raise BarahaError(f"unknown agent {quoted(agent)}; this table has {names}") from None
+            raise self._unknown(agent) from None
+
+    def _unknown(self, agent: object) -> BarahaError:
+        return BarahaError(f"unknown agent {quoted(agent)}; this table has {', '.join(self.possible_agents)}")
 
     def _infos(self) -> Infos:
         offenders = () if self._hand.waiting else self._hand.offenders
@@ -87,6 +95,15 @@ class MultiAgentTable(OneTable):
         if self._hand.waiting:
             return dict.fromkeys(self.possible_agents, 0.0)
         return dict(zip(self.possible_agents, self._hand.rewards(), strict=True))
+
+
+class _Agents(AECIterable):
+    def __iter__(self) -> Any:
+        env = self.env
+        for _ in range(self.max_iter):
+            if not env.agents:
+                return
+            yield env.agent_selection
 
 
 class AECTable(MultiAgentTable, AECEnv):
@@ -104,6 +121,24 @@ class AECTable(MultiAgentTable, AECEnv):
         self._settle()
         self._select_agent()
 
+    def agent_iter(self, max_iter: int = 2**63) -> AECIterable:
+        """Yields `agent_selection` until no agent is left, or `max_iter` times."""
+        return _Agents(self, max_iter)
+
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """The observation, reward, termination, truncation and info of `agent_selection`."""
+        agent, seen = self.agent_selection, None
+        if observe:
+            observation, mask = self._hand.observe(self._seats[agent])
+            seen = {"observation": observation, "action_mask": mask}
+        return (
+            seen,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            self.truncations[agent],
+            self.infos[agent],
+        )
+
     def step(self, action: Any) -> None:
         """Play the action of `agent_selection`. Once the hand is over, each agent steps once more, with None."""
         if not self.agents:
@@ -112,19 +147,25 @@ class AECTable(MultiAgentTable, AECEnv):
         if not hand.waiting:
             self._step_after_the_end(seat, None if action is None else self._setup.read_action(action))
             return
-        action = self._setup.read_action(action)
+        # This runs for every decision, and each call saved is a few percent of the loop.
+        usual = type(action) in _INTEGERS and 0 <= (action := int(action)) < self._num_actions
+        action = action if usual else self._setup.read_action(action)
         if not hand.answer(seat, action):
             self._on_illegal.refuse_or_warn(hand.tables, 0, seat, action)
             later = range(seat + 1, self._setup.seats_at_once)
             self._yet_to_choose = {other: hand.observe(other)[1] for other in later}
             hand.forfeit([seat])
-        self._chosen.append(action)
-        if len(self._chosen) == self._setup.seats_at_once or not hand.waiting:
+        waiting = hand.waiting
+        if waiting and len(self._chosen) + 1 < self._setup.seats_at_once:
+            self._chosen.append(action)
+        elif self._chosen or self.render_mode:
             self._chosen = []
             self._show_to_human()
-        if not hand.waiting:
+        if waiting:
+            self.agent_selection = self.possible_agents[(waiting & -waiting).bit_length() - 1]
+        else:
             self._settle()
-        self._select_agent()
+            self._select_agent()
 
     def _step_after_the_end(self, seat: int, action: int | None) -> None:
         """After a forfeit, the later seats of that move may still choose, as `aec_to_parallel` has them do."""

@@ -8,6 +8,8 @@ from gymnasium import spaces
 from baraha.engine.layout import Layout
 from baraha.engine.setup import Setup
 
+_INT8 = np.dtype(np.int8)
+
 
 class Discrete(spaces.Discrete):
     """Gymnasium's, with a quicker `sample(mask)`: the stock one takes longer than several steps of a game.
@@ -16,10 +18,10 @@ class Discrete(spaces.Discrete):
     """
 
     def sample(self, mask: Any = None, probability: Any = None) -> Any:
-        if probability is None and type(mask) is np.ndarray and mask.dtype == np.int8 and mask.shape == (self.n,):
-            legal = mask.nonzero()[0]
-            if 0 < len(legal) == mask.tobytes().count(1):
-                return legal[int(self.np_random.random() * len(legal))]
+        if probability is None and type(mask) is np.ndarray and mask.dtype is _INT8 and mask.ndim == 1:
+            legal, flags = mask.nonzero()[0], mask.tobytes()
+            if 0 < len(legal) == flags.count(1) and len(flags) == int(self.n):
+                return legal[int((self._np_random or self.np_random).random() * len(legal))]
         return super().sample(mask, probability)
 
 

@@ -166,7 +166,8 @@ class ArenaResult(Shown):
             return [share, with_margin(figures.reward, figures.reward_interval, "+z.3f")]
 
         names, forfeits = self._short_names, any(bot.forfeits for bot in self.bots)
-        yield f"{self._title}, {self.players} players, {self.hands:,} hands{' a cell' * bool(self.cells)}, seed {self.seed}"
+        hands = f"{self.hands:,} hands{' a cell' * bool(self.cells)}"
+        yield f"{self._title}, {self.players} players, {hands}, seed {self.seed}"
         if self.cells:
             matrix = [[name, *(cells(cell)[1] for cell in row)] for name, row in zip(names, self.cells, strict=True)]
             yield Grid(["Reward against", *names], matrix)

@@ -1,5 +1,6 @@
 """Means, confidence intervals and ratings, from sums that take the same memory for any number of samples."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -45,6 +46,7 @@ class Moments:
         few samples happen to agree, and be too narrow for a rare outcome. With many samples they make no difference.
         """
         total, squares = float(weights @ self.total), float(weights @ self.products @ weights)
+        lowest, highest = float(lowest), float(highest)
         count, mean = self.count + 2, total / self.count
         middle = (total + lowest + highest) / count
         variance = max(0.0, squares + lowest**2 + highest**2 - count * middle**2) / (count - 1)
@@ -54,6 +56,13 @@ class Moments:
 
 def bounded_mean(samples: np.ndarray, lowest: float, highest: float) -> Estimate:
     return Moments.of(np.asarray(samples)[:, None]).estimate(np.ones(1), lowest, highest)
+
+
+def summed(first: Estimate, second: Estimate) -> Estimate:
+    """The sum of two independent estimates."""
+    mean = first.mean + second.mean
+    below, above = (math.hypot(first[end] - first.mean, second[end] - second.mean) for end in (1, 2))
+    return Estimate(mean, mean - below, mean + above)
 
 
 def seats_outdone(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -12,17 +12,20 @@ from typing import Any, Self
 
 import numpy as np
 
-from baraha.bots.bot import PolicyBot, pick_if_sound
+from baraha.bots.bot import pick_if_sound
+from baraha.bots.network import NetworkBot, Output
+from baraha.engine.chance import hash_rows
 from baraha.engine.game import Game
 from baraha.engine.setup import Setup
 from baraha.engine.tables import NO_ACTION
 from baraha.errors import BarahaError, quoted, warn
 from baraha.files import check_folder
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # A policy without memory is written as format 1.
 MAX_BYTES = 200_000_000
-INPUTS = ("observation", "action_mask")
-OUTPUTS = ("probabilities", "value")
+INPUTS = ("observation", "action_mask", "memory")
+OUTPUTS = ("probabilities", "value", "next_memory")
+MAX_MEMORY = 4096
 _PREFIX = "baraha."
 _ROWS_A_RUN = 512
 
@@ -42,8 +45,8 @@ class BotInfo:
     options: dict[str, Any]
     made: dict[str, Any]
 
-    def to_metadata(self) -> dict[str, str]:
-        fields = {"format": FORMAT_VERSION, **dataclasses.asdict(self)}
+    def to_metadata(self, version: int = 1) -> dict[str, str]:
+        fields = {"format": version, **dataclasses.asdict(self)}
         return {_PREFIX + name: json.dumps(value) for name, value in fields.items()}
 
     @classmethod
@@ -68,12 +71,14 @@ class BotFile:
         self.session = _open_session(model)
         self.info = BotInfo.from_metadata(self.session.get_modelmeta().custom_metadata_map)
         self.per_thread = threading.local()
+        self.memory_size = next((each.shape[-1] for each in self.session.get_inputs() if each.name == INPUTS[2]), 0)
 
-    def run(self, outputs: tuple[str, ...], *inputs: np.ndarray) -> list[np.ndarray]:
-        """The named outputs for these inputs. It goes by parts, since a network's working arrays can be large."""
+    def run(self, *inputs: np.ndarray) -> list[np.ndarray]:
+        """The outputs for these inputs. It goes by parts, since a network's working arrays can be large."""
         parts = [
             self.session.run(
-                outputs, {name: each[first : first + _ROWS_A_RUN] for name, each in zip(INPUTS, inputs, strict=True)}
+                OUTPUTS[: len(inputs)],
+                {name: each[first : first + _ROWS_A_RUN] for name, each in zip(INPUTS, inputs, strict=False)},
             )
             for first in range(0, len(inputs[0]), _ROWS_A_RUN)
         ]
@@ -84,12 +89,16 @@ class BotFile:
             raise BarahaError(f"it plays {self.info.game}, not {game.id}")
         inputs = {each.name: (each.type, each.shape[1:]) for each in self.session.get_inputs()}
         sizes = (game.observation.size, game.num_actions)
-        if inputs != {name: ("tensor(int8)", [size]) for name, size in zip(INPUTS, sizes, strict=True)}:
+        outputs = {each.name: each.type for each in self.session.get_outputs()}
+        if memory := inputs.pop(INPUTS[2], None):
+            sized = isinstance(self.memory_size, int) and 1 <= self.memory_size <= MAX_MEMORY
+            if not sized or memory != (outputs.get(OUTPUTS[2]), [self.memory_size]) or memory[0] != "tensor(float)":
+                raise BarahaError(f"its memory and next_memory must be float32 [B, M], with M up to {MAX_MEMORY:,}")
+        if inputs != {name: ("tensor(int8)", [size]) for name, size in zip(INPUTS, sizes, strict=False)}:
             raise BarahaError(
                 f"its inputs must be observation int8 [B, {sizes[0]}] and action_mask int8 [B, {sizes[1]}]"
             )
-        outputs = {each.name: each.type for each in self.session.get_outputs()}
-        if any(outputs.get(name) != "tensor(float)" for name in OUTPUTS):
+        if any(outputs.get(name) != "tensor(float)" for name in OUTPUTS[:2]):
             raise BarahaError("its outputs must be probabilities and value, both float32")
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -145,7 +154,7 @@ class _BoundRow:
         self.mask = np.zeros(game.num_actions, np.int8)
         self.probabilities = np.zeros(game.num_actions, np.float32)
         self.binding = session.io_binding()
-        for name, array in zip(INPUTS, (self.observation, self.mask), strict=True):
+        for name, array in zip(INPUTS, (self.observation, self.mask), strict=False):
             self.binding.bind_input(name, "cpu", 0, np.int8, (1, array.size), array.ctypes.data)
         self.binding.bind_output(
             OUTPUTS[0], "cpu", 0, np.float32, (1, game.num_actions), self.probabilities.ctypes.data
@@ -170,17 +179,18 @@ def file_bot(name: str, path: Path, setup: Setup, seed: int, deterministic: bool
     return bot
 
 
-class FileBot(PolicyBot):
+class FileBot(NetworkBot):
     """A network. `info` is its file's metadata."""
 
     def __init__(self, name: str, setup: Setup, seed: int, deterministic: bool, file: BotFile) -> None:
         super().__init__(name, setup, seed, deterministic)
         self.info = file.info
-        self._file = file
+        self._file, self._memory_size = file, file.memory_size
 
     def act(self, observation: Mapping[str, np.ndarray]) -> int:
         """The action for one PettingZoo observation: a dict of `observation` [D] and `action_mask` [A]."""
-        file = self._file
+        if (file := self._file).memory_size:
+            return super().act(observation)
         if (row := getattr(file.per_thread, "row", None)) is None:
             row = file.per_thread.row = _BoundRow(file.session, self.game)
         if row.take(observation):
@@ -193,18 +203,16 @@ class FileBot(PolicyBot):
                 return action
         return super().act(observation)  # The general way reads anything unusual, and says what is wrong.
 
-    def values(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        """The reward that the network expects for each row of `observations` [B, D] and `masks` [B, A], as [B]."""
-        return self._evaluate(*self._read_batch(observations, masks))[1]
-
-    def _probabilities(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        return self._evaluate(observations, masks)[0]
-
-    def _evaluate(self, observations: np.ndarray, masks: np.ndarray) -> list[np.ndarray]:
+    def _evaluate(self, observations: np.ndarray, masks: np.ndarray, memory: np.ndarray) -> Output:
         if not len(masks):
-            return [np.zeros(masks.shape, np.float32), np.zeros(0, np.float32)]
+            return Output(np.zeros(masks.shape, np.float32), np.zeros(0, np.float32), memory)
         try:
-            return self._file.run(OUTPUTS, observations, masks)
+            if memory.size:
+                return Output(*self._file.run(observations, masks, memory))
+            # Play-outs, and hands of a short deck, repeat many observations.
+            _, firsts, copies = np.unique(hash_rows(observations, masks), return_index=True, return_inverse=True)
+            probabilities, value = self._file.run(observations[firsts], masks[firsts])
+            return Output(probabilities[copies], value[copies], memory)
         except Exception as error:
             raise self._failed(len(masks), error) from None
 

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from baraha.bots import mixture
+from baraha.bots import lookahead, mixture
 from baraha.bots.baselines import BaselineBot, baselines_of, main_baseline
 from baraha.bots.bot import Bot
-from baraha.bots.bot_file import file_bot, open_bot_file
+from baraha.bots.bot_file import FileBot, file_bot, open_bot_file
+from baraha.bots.lookahead import LookaheadBot
 from baraha.bots.search import DEFAULT_BUDGET, SearchBot
 from baraha.bots.tabular import is_solution, load_solution
 from baraha.bots.user_bot import UserBot, UserBotWithMemory
@@ -22,11 +23,13 @@ from baraha.errors import BarahaError, WrongTypeError, quoted
 from baraha.files import user_path
 from baraha_checkpoints import shipped_bots
 
-SEARCH = "search"
+SEARCH, EXPERT, CHAMPION = "search", "expert", "champion"
+_LOOKING_AHEAD = re.compile(rf"(.+?)\s*\+\s*({SEARCH}(?::[^/\\]*)?)", re.IGNORECASE | re.DOTALL)
 
 
 def bot_names(game: Game) -> list[str]:
-    return [*baselines_of(game), *([SEARCH] if game.determinize else []), *shipped_bots(game.id)]
+    shipped, searches = shipped_bots(game.id), bool(game.determinize)
+    return [*baselines_of(game), *[SEARCH] * searches, *shipped, *[EXPERT] * (searches and CHAMPION in shipped)]
 
 
 def plain_spec(spec: str, game: Game) -> str:
@@ -36,6 +39,8 @@ def plain_spec(spec: str, game: Game) -> str:
 
 def bot_file_of(spec: Any, setup: Setup) -> Path | None:
     """The file that a bot plays from, if it has one."""
+    if isinstance(spec, str) and (found := _split_search(spec, setup.game)):
+        spec = found[0]
     if isinstance(spec, str) and _is_named(spec, setup.game):
         return _shipped(setup).get(plain_spec(spec, setup.game))
     is_file = isinstance(spec, str | os.PathLike) and os.path.isfile(user_path(spec))  # noqa: PTH113 (Path's may raise)
@@ -59,6 +64,11 @@ def make_bot(
             for number, member in enumerate(spec.members)
         ]
         return mixture.MixtureBot(setup, seed, members, spec.weights)
+    if isinstance(spec, str) and (found := _split_search(spec, setup.game)):
+        if not isinstance(base := make_bot(found[0], setup), FileBot):
+            raise BarahaError(f"only a bot file, such as {CHAMPION}, can look ahead, and {quoted(found[0])} is none")
+        name = EXPERT if _is_named(spec, setup.game) else f"{base.name}+{found[1]}"
+        return LookaheadBot(name, base, seed, _budget(found[1], lookahead.DEFAULT_BUDGET), deterministic)
     if isinstance(spec, str) and _is_named(spec, setup.game):
         return _named_bot(plain_spec(spec, setup.game), setup, seed, deterministic)
     if imports and isinstance(spec, str) and names_an_object(spec) and not spec.lower().endswith(".onnx"):
@@ -84,6 +94,14 @@ def _imported(spec: str) -> Any:
 def _is_named(spec: str, game: Game) -> bool:
     name = spec.strip().lower()
     return (SEARCH if name.startswith(f"{SEARCH}:") else name) in bot_names(game)
+
+
+def _split_search(spec: str, game: Game) -> tuple[str, str] | None:
+    """The bot and the search of a spec that looks ahead."""
+    if plain_spec(spec, game) == EXPERT and _is_named(spec, game):
+        return CHAMPION, SEARCH
+    found = None if os.path.isfile(spec) else _LOOKING_AHEAD.fullmatch(spec.strip())  # noqa: PTH113 (Path's may raise)
+    return (found[1], found[2].lower()) if found else None
 
 
 def _shipped(setup: Setup) -> dict[str, Path]:
@@ -144,6 +162,9 @@ def catalogue(game: Game) -> Iterator[Listing]:
         )
     for name, path in shipped_bots(game.id).items():
         yield _trained(name, path)
+    if EXPERT in bot_names(game):
+        about = "The champion, with look-ahead. Any bot file looks ahead as BOT+search, or BOT+search:N"
+        yield Listing(EXPERT, about, f"Up to {lookahead.DEFAULT_BUDGET} play-outs for each decision")
 
 
 def _trained(name: str, path: Path) -> Listing:

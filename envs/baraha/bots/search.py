@@ -38,7 +38,7 @@ class SearchBot(Bot):
         at_a_time = max(1, _TABLES_AT_A_TIME // self.budget)
         for first in range(0, len(free), at_a_time):
             rows = free[first : first + at_a_time]
-            self._check_fit(observations[rows], masks[rows])
+            check_fit(self._setup, observations[rows], masks[rows])
             actions[rows] = self._halve(observations[rows], masks[rows], noise[rows])
         return actions
 
@@ -61,23 +61,26 @@ class SearchBot(Bot):
         return alive.argmax(axis=1)
 
     def _play_out(self, observations: Array, decision: Array, action: Array, keys: Array) -> Array:
-        tables = self._determinize(observations, decision, keys)
+        tables = determinized(self._setup, observations, decision, keys)
         tables.answer(tables.rows, np.zeros_like(tables.rows), action)
         Seating(tables, [self._baseline], 0).play()
         return tables.rewards()[:, 0]
 
-    def _determinize(self, observations: Array, decision: Array, keys: Array) -> Tables:
-        tables = Tables([self._setup], [len(keys)])
-        tables.determinize(keys, observations, decision)
-        return tables
 
-    def _check_fit(self, observations: Array, masks: Array) -> None:
-        if ((observations >= 0) & (observations <= self._setup.high(self.game.observation))).all():
-            rows = np.arange(len(masks))
-            seen, legal = self._determinize(observations, rows, rows.astype(np.uint64)).look(rows, np.zeros_like(rows))
-            if (seen == observations).all() and (legal >= (masks != 0)).all():
-                return
-        raise BarahaError(
-            f"search was loaded for {self._setup.players} players, and no such table with its options gives this "
-            "observation and mask; load it with the table's num_players and options"
-        )
+def determinized(setup: Setup, observations: Array, decision: Array, keys: Array) -> Tables:
+    """A table for each key, at which seat 0 is to move with `observations[decision]`."""
+    tables = Tables([setup], [len(keys)])
+    tables.determinize(keys, observations, decision)
+    return tables
+
+
+def check_fit(setup: Setup, observations: Array, masks: Array) -> None:
+    if ((observations >= 0) & (observations <= setup.high(setup.game.observation))).all():
+        rows = np.arange(len(masks))
+        seen, legal = determinized(setup, observations, rows, rows.astype(np.uint64)).look(rows, np.zeros_like(rows))
+        if (seen == observations).all() and (legal >= (masks != 0)).all():
+            return
+    raise BarahaError(
+        f"search was loaded for {setup.players} players, and no such table with its options gives this "
+        "observation and mask; load it with the table's num_players and options"
+    )

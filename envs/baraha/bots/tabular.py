@@ -82,7 +82,7 @@ class TabularBot(Bot):
         free = np.flatnonzero(probabilities.sum(axis=1) > 1)
         if self._reads_history:
             key_of = self.game.public_tree().decision_key  # type: ignore[misc]
-            keys = np.array([key_of(histories[row], observations[row]) for row in free], np.uint64)
+            keys = np.array([key_of(histories[row], observations[row]) for row in free.tolist()], np.uint64)
         else:
             keys = hash_rows(observations[free])
         known = (starts := self._table.starts_of(keys)) >= 0

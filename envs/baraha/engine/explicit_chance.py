@@ -163,8 +163,9 @@ class ExplicitChance:
         self.setup, base = setup, setup.game.table
         self._dtype = np.dtype([("table", base), *_STATE_FIELDS], align=True)
         whole = np.dtype([("table", base), *_STATE_FIELDS, *_SCRIPT_FIELDS], align=True)
-        fields = {**(base.fields or {}), **{name: whole.fields[name] for name in whole.names[1:]}}  # type: ignore[index]
-        self._scratch_dtype = np.dtype({name: field[:2] for name, field in fields.items()}, align=True)
+        fields: Any = {**dict(base.fields or {}), **{name: whole.fields[name] for name in whole.names[1:]}}  # type: ignore[index]
+        placed: Any = {name: field[:2] for name, field in fields.items()}
+        self._scratch_dtype = np.dtype(placed, align=True)
         self._kernels = kernels.kernels_for(setup.game, {roll: _scripted_roll, draw_card: _scripted_draw})
         root = np.zeros(1, self._dtype)
         setup.lay_out(root["table"])

@@ -137,6 +137,8 @@ class Share:
     key: str
     heading: str
     of: Callable[[np.ndarray], np.ndarray]
+    # The mean share from a seat's mean reward and the table size, in a game where the one decides the other.
+    from_reward: Callable[[float, int], float] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -162,6 +164,9 @@ class Game:
     yardsticks: Mapping[str, Baseline] = field(default_factory=dict, compare=False)
     # A rule that fills an opened table at random, so that seat 0 is to move with this observation. For search.
     determinize: Callable[[Table, np.ndarray], None] | None = None
+    # A rule that undoes the last move on such a table, and gives its action. It gives -1 once it is back at the start
+    # of the others' turns, or knows no more. Look-ahead then weighs the hidden cards by the others' moves.
+    take_back: Callable[[Table], int] | None = None
     # From a `Hand`, another that a seat cannot tell from it. Without it, `redealt` is refused. Internal, as `Hand` is.
     redeal: Callable[[Any, int, np.random.Generator], Any] | None = field(default=None, compare=False)
     # Gives a seat a measured time in the race that the next move runs. Internal.

@@ -14,6 +14,8 @@ from baraha.engine.table import Table
 from baraha.engine.tables import Tables
 from baraha.errors import BarahaError
 
+_INT8 = np.dtype(np.int8)  # NumPy would look this up for each array.
+
 
 class Hand:
     """A view of `Tables` for one table. It deals the same hands as table 0 of a batch with the same seed."""
@@ -71,7 +73,7 @@ class Hand:
         """A seat's observation and mask, in fresh arrays."""
         if not self._dealt:
             self.require_deal()
-        observation, mask = np.empty(self._sizes[0], np.int8), np.empty(self._sizes[1], np.int8)
+        observation, mask = np.empty(self._sizes[0], _INT8), np.empty(self._sizes[1], _INT8)
         self.setup.kernels.look_once(self.tables.records, seat, observation, mask)
         return observation, mask
 

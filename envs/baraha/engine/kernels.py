@@ -29,9 +29,9 @@ NO_ROOM = -2
 SAMPLE, CHECK, CHECK_RANGE, SHOW, MOVE, MOVE_OR_FORFEIT = range(6)
 
 # Each game fills these in.
-_BLANKS: list[Any] = [Blank() for _ in range(14)]
-deal_cards, legal_actions, play, reward_of, observe, reveal, determinize, weigh = _BLANKS[:8]
-SIMULTANEOUS, NUM_ACTIONS, LOW_ACTIONS, HIGH_ACTIONS, OBSERVATION_SIZE, HAS_BASELINES = _BLANKS[8:]
+_BLANKS: list[Any] = [Blank() for _ in range(15)]
+deal_cards, legal_actions, play, reward_of, observe, reveal, determinize, take_back, weigh = _BLANKS[:9]
+SIMULTANEOUS, NUM_ACTIONS, LOW_ACTIONS, HIGH_ACTIONS, OBSERVATION_SIZE, HAS_BASELINES = _BLANKS[9:]
 
 
 class Kernels:
@@ -58,7 +58,7 @@ _by_digest: dict[str, Kernels] = {}
 def kernels_for(game: Game, replaced: Mapping[Any, Any] | None = None) -> Kernels:
     """For the game's rules as they are now, with `replaced[rule]` in place of those rules."""
     actions, baselines = game.num_actions, tuple(each.weigh for each in game.yardsticks.values())
-    rules = (*game.rules, game.determinize, _by_number(baselines))
+    rules = (*game.rules, game.determinize, game.take_back, _by_number(baselines))
     sizes = (actions, min(actions, 64), max(actions - 64, 0), game.observation.size)
     filled = (*rules, bool(game.simultaneous), *map(int, sizes), bool(baselines))
     snapshots = Snapshots(dict(zip(_BLANKS, filled, strict=True)) | dict(replaced or {}))
@@ -211,14 +211,16 @@ def _weighted_action(legal: ActionSet, weights: Array, deterministic: bool, nois
 # Kernels
 
 
-def deal(tables: Array, turns: Array, rows: Array, dealers: Array, stacked: bool) -> None:
-    """Deal the hand that each chosen table's key names."""
+def deal(tables: Array, turns: Array, rows: Array, dealers: Array, stacked: bool, dealt: Array) -> None:
+    """Deal the hand that each chosen table's key names, and copy it to `dealt` unless that is empty."""
     for index in range(len(rows)):
         table, turn = tables[rows[index]], turns[rows[index]]
         open_hand(table, dealers[index], stacked)
         deal_cards(table)
         turn[ANSWERED] = turn[DOUBTED] = turn[MADE] = 0
         turn[STREAM] = noise_at(table.key, 1 << 32)
+        if len(dealt):
+            dealt[rows[index]] = table
 
 
 def deal_to_fit(tables: Array, turns: Array, observations: Array, sources: Array) -> None:
@@ -228,6 +230,11 @@ def deal_to_fit(tables: Array, turns: Array, observations: Array, sources: Array
         determinize(tables[row], observations[sources[row]])
         turns[row, ANSWERED] = turns[row, DOUBTED] = turns[row, MADE] = 0
         turns[row, STREAM] = noise_at(tables[row].key, 1 << 32)
+
+
+def take_back_each(tables: Array, actions: Array) -> None:
+    for row in range(len(tables)):
+        actions[row] = take_back(tables[row])
 
 
 def look(tables: Array, rows: Array, seats: Array, observation: Array, mask: Array) -> None:

@@ -103,6 +103,11 @@ class Tables:
         return self.records["over"]
 
     @property
+    def movers(self) -> np.ndarray:
+        """In a game of turns, the seat to move."""
+        return self.records["turn"].astype(np.int64)
+
+    @property
     def moves_made(self) -> np.ndarray:
         return self._turns[:, kernels.MADE]
 
@@ -131,14 +136,23 @@ class Tables:
             ascending = np.broadcast_to(np.sort(decks), (len(rows), order.shape[-1]))
             other = (ascending != self.setup_at(rows[0]).faces).any(axis=1)
             self._faces.update(zip(rows[other].tolist(), map(tuple, ascending[other].tolist()), strict=True))
-        self._setup.kernels.deal(self.records, self._turns, rows, np.full(len(rows), dealers), decks is not None)
-        if self._dealt is not None:
-            _as_bytes(self._dealt)[rows] = _as_bytes(self.records)[rows]
+        (each_dealer := np.empty(len(rows), np.int64))[:] = dealers
+        dealt = self.records[:0] if self._dealt is None else self._dealt
+        self._setup.kernels.deal(self.records, self._turns, rows, each_dealer, decks is not None, dealt)
 
     def determinize(self, keys: np.ndarray, observations: np.ndarray, sources: np.ndarray) -> None:
         """Fill each table at random, so that seat 0 is to move with the observation `sources[row]`."""
         self.records["key"] = keys
         self._setup.kernels.deal_to_fit(self.records, self._turns, observations, sources)
+
+    def take_back(self) -> np.ndarray:
+        """Undo a move at each determinized table. Returns its action, or NO_ACTION where none is left."""
+        self._setup.kernels.take_back_each(self.records, actions := np.empty(len(self), np.int64))
+        return actions
+
+    def reshuffle(self, keys: np.ndarray) -> None:
+        """Give the cards that are yet to be drawn, and the bots' chance, a new order for each key."""
+        self.records["stream"], self._turns[:, kernels.STREAM] = keys, scramble(keys).view(np.int64)
 
     def vary_chance(self, numbers: Any) -> None:
         """Give the bots other random bits for each number, where tables have the same deal."""

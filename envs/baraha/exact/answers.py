@@ -18,7 +18,7 @@ from baraha.engine.setup import Setup
 from baraha.errors import BarahaError
 from baraha.exact import cfr
 from baraha.exact.histories import MOST_DEALS, HistoryTree, estimate_histories
-from baraha.exact.policies import policy_of
+from baraha.exact.policies import NoExactAnswerError, policy_of
 from baraha.files import check_new_files, user_path
 from baraha.games import make_setup
 
@@ -26,10 +26,6 @@ RESULTS_VERSION = 1
 MOST_DECISIONS, MOST_HISTORIES = 40_000_000, 150_000_000
 # Trees of up to this many decisions are kept between calls, and judged at each point of a learning curve.
 QUICK_DECISIONS = 1_500_000
-
-
-class TooLargeError(BarahaError):
-    """There is no exact answer for this game and bot."""
 
 
 class Exploitability(Shown):
@@ -88,7 +84,8 @@ class Solution(Shown):
 
     def _parts(self) -> Iterator[str]:
         yield f"{self.bot._setup.title}, after {self.iterations:,} iterations:"
-        yield f"The first mover's value is {self.value:+z.5f}, and the solution's exploitability {self.exploitability:.6f}."
+        yield f"The first mover's value: {self.value:+z.5f}"
+        yield f"The solution's exploitability: {self.exploitability:.6f}"
 
 
 def exploitability(
@@ -160,9 +157,8 @@ def solve(
             "solve takes a short deck of 1234 at two seats, such as 1234-small; for others, see baraha.openspiel"
         )
     if (decisions := decisions_in(setup)) > MOST_DECISIONS:
-        raise TooLargeError(
-            f"{_too_large(setup, setup.game.public_tree().estimate_decisions(setup), 'decisions', MOST_DECISIONS)}; solve 1234-medium, or train a bot"
-        )
+        why = _too_large(setup, setup.game.public_tree().estimate_decisions(setup), "decisions", MOST_DECISIONS)
+        raise NoExactAnswerError(f"{why}; solve 1234-medium, or train a bot")
     with progress_bar(f"Listing about {decisions:,.0f} decisions") as show:
         tree = public_tree(setup)
         policy, gap, iterations = cfr.solve(
@@ -203,7 +199,7 @@ def _refuse_if_too_many_histories(setup: Setup, decisions: float) -> None:
         return
     if decisions <= MOST_DECISIONS:
         why = f"this bot needs whole private histories, and {_too_large(setup, size, unit, MOST_HISTORIES)}"
-        raise TooLargeError(f"{why}; use a smaller deck, or `baraha exploit` for a lower bound")
+        raise NoExactAnswerError(f"{why}; use a smaller deck, or `baraha exploit` for a lower bound")
     if (
         setup.game.public_tree
         and setup.players == 2
@@ -212,7 +208,7 @@ def _refuse_if_too_many_histories(setup: Setup, decisions: float) -> None:
         why = _too_large(setup, decisions, "decisions", MOST_DECISIONS)
     else:
         why = _too_large(setup, size, unit, MOST_HISTORIES if unit == "histories" else MOST_DEALS)
-    raise TooLargeError(f"{why}; use a short deck such as 1234-medium, or `baraha exploit` for a lower bound")
+    raise NoExactAnswerError(f"{why}; use a short deck such as 1234-medium, or `baraha exploit` for a lower bound")
 
 
 def _too_large(setup: Setup, size: float, unit: str, most: int) -> str:

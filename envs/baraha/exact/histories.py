@@ -116,7 +116,7 @@ class HistoryTree:
         return max(0, int(self._layers[1].mover[0]))
 
     def judge(self, policy: Policy, advance: Callable[[float], None]) -> tuple[Array, Array]:
-        """By seat, the mean reward of a best response, and of the policy itself. `advance` is told shares of the work."""
+        """By seat, the mean reward of a best response, and of the policy itself. `advance` is told of progress."""
         plain = not (policy.remembers or policy.reads_history)
         for layer in self._layers[1:]:
             layer.probabilities = policy.decide(layer.observations, layer.masks, [], [])[0] if plain else None

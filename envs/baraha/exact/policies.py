@@ -1,4 +1,4 @@
-"""A bot as a policy that can be followed down every branch: its probabilities, and what it remembers after each action."""
+"""A bot as a policy that can be followed down every branch: its probabilities, and its memory after each action."""
 
 import copy
 import io
@@ -12,6 +12,7 @@ from numpy import ndarray as Array
 
 from baraha.bots.bot import Bot
 from baraha.bots.mixture import MixtureBot
+from baraha.bots.network import NetworkBot, has_choice
 from baraha.bots.user_bot import UserBot, UserBotWithMemory, can_be_copied, is_generator, takes_history
 from baraha.engine.game import Event
 from baraha.errors import BarahaError
@@ -20,6 +21,10 @@ Memory = list[Array]  # each with a row for every seat that is followed
 After = Callable[[Array, Array], Memory]  # from rows and their actions to what those rows then remember
 Histories = Sequence[Sequence[Event]]
 _TRIES = 200
+
+
+class NoExactAnswerError(BarahaError):
+    """The game is too large, or the bot cannot be followed down every branch."""
 
 
 class Policy:
@@ -39,7 +44,7 @@ class Policy:
         """Probabilities as float64 [B, A], and what follows each action."""
         probabilities = masks.astype(float)
         if len(free := np.flatnonzero(masks.sum(axis=1) > 1)):
-            told = [histories[row] for row in free] if self.reads_history else []
+            told = [histories[row] for row in free.tolist()] if self.reads_history else []
             probabilities[free] = _probabilities(self.bot, observations[free], masks[free], told)
         return probabilities, lambda rows, actions: []
 
@@ -72,6 +77,22 @@ class _Mixed(Policy):
             ]
 
         return joint.sum(axis=2), after
+
+
+class _Recurrent(Policy):
+    """A network with a memory."""
+
+    remembers = True
+    bot: NetworkBot
+
+    def start(self) -> Memory:
+        return [np.zeros((1, self.bot._memory_size), np.float32)]
+
+    def decide(self, observations: Array, masks: Array, memory: Memory, histories: Histories) -> tuple[Array, After]:
+        probabilities, following, free = masks.astype(float), memory[0].copy(), has_choice(masks)
+        given, _, following[free] = self.bot._step(observations[free], masks[free], following[free])
+        probabilities[free] = as_played(self.bot, given, masks[free])
+        return probabilities, lambda rows, actions: [following[rows]]
 
 
 class _Remembering(Policy):
@@ -132,17 +153,19 @@ class _Remembering(Policy):
 
     def _refusal(self, fault: str) -> BarahaError:
         advice = "write it as a mixture, or as a bot whose act and probabilities take `history`"
-        return BarahaError(f"bot {self.bot.name!r} {fault}, so it cannot be judged exactly; {advice}")
+        return NoExactAnswerError(f"bot {self.bot.name!r} {fault}, so it cannot be judged exactly; {advice}")
 
 
 def policy_of(bot: Bot) -> Policy:
     if isinstance(bot, MixtureBot):
         return _Mixed(bot)
+    if isinstance(bot, NetworkBot) and bot._memory_size:
+        return _Recurrent(bot)
     asked = getattr(bot._wrapped, "probabilities", None) if isinstance(bot, UserBot) else type(bot).probabilities
     if asked in (None, Bot.probabilities):
-        raise BarahaError(f"bot {bot.name!r} only acts, and an exact answer needs its probabilities")
-    if isinstance(bot, UserBot) and bot._reads_history and not takes_history(asked):  # type: ignore[arg-type]
-        raise BarahaError(f"bot {bot.name!r} acts on its history, so its probabilities must take `history` too")
+        raise NoExactAnswerError(f"bot {bot.name!r} only acts, and an exact answer needs its probabilities")
+    if isinstance(bot, UserBot) and bot._reads_history and not takes_history(asked):
+        raise NoExactAnswerError(f"bot {bot.name!r} acts on its history, so its probabilities must take `history` too")
     return (_Remembering if isinstance(bot, UserBotWithMemory) else Policy)(bot)  # type: ignore[arg-type]
 
 

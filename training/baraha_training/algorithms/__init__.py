@@ -15,6 +15,8 @@ _ALGORITHMS = {
     "sb3": "baraha_training.sb3.algorithm:MaskablePPOSelfPlay",
     "mmd": "baraha_training.algorithms.mmd:MMD",
     "dmc": "baraha_training.algorithms.dmc:DMC",
+    "nfsp": "baraha_training.algorithms.nfsp:NFSP",
+    "rnad": "baraha_training.algorithms.rnad:RNaD",
 }
 
 

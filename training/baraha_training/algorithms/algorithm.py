@@ -54,8 +54,8 @@ class Algorithm(ABC):
         self.settings = settings
 
     @classmethod
-    def _defaults(cls, setups: Sequence[Setup]) -> dict[str, Any]:
-        """The settings whose defaults depend on the game."""
+    def _defaults(cls, setups: Sequence[Setup], given: Mapping[str, Any]) -> dict[str, Any]:
+        """The settings whose defaults depend on the game, or on those given."""
         return {}
 
     @classmethod

@@ -1,11 +1,11 @@
 """Collecting experience: whole hands, with each seat credited for its own decisions."""
 
-import functools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
+from numpy import ndarray as Array
 from torch import Tensor, nn
 
 from baraha.bots.bot import Player, Refuse, sample
@@ -15,10 +15,13 @@ from baraha.engine.compiling import kernel
 from baraha.engine.setup import Setup
 from baraha.engine.tables import Decisions, Tables
 from baraha.errors import BarahaError
-from baraha_training.algorithms.opponents import Opponents
+from baraha_training.algorithms.opponents import LEARNER, Opponents
 from baraha_training.devices import Threads
 from baraha_training.networks.bot import evaluate
+from baraha_training.networks.network import memory_size_of
 
+# One policy, or several with weights, of which each seat draws one for each hand.
+Behaviour = nn.Module | Mapping[nn.Module, float]
 _FEWEST_HANDS = 8  # of each table size
 _FEWEST_DECISIONS_A_THREAD = 2048
 
@@ -104,6 +107,28 @@ class Experience(_Columns):
         replaced._others, replaced._rows = self._others, self._rows
         return replaced
 
+    def _with(self, **others: Tensor) -> Self:
+        extended = self._replace()
+        extended._others = {**self._others, **others}
+        return extended
+
+    def _with_targets(self, gae_lambda: float, cost: Tensor | None = None) -> Self:
+        """With the lambda-returns of its values. A decision's `cost` goes from its seat to the others."""
+        cost = torch.zeros_like(self.value) if cost is None else cost
+        columns = (self.hand, self.seat, self._other("players"), self.value, cost, self.outcome)
+        hand, seat, players, value, costs, outcome = (each.cpu().contiguous().numpy() for each in columns)
+        ahead = np.zeros((hand.max() + 1, players.max()), np.float32)
+        ahead[hand, seat], target = outcome, np.empty_like(outcome)
+        lambda_returns(hand, seat, players, value, costs, gae_lambda, ahead, target)
+        return self._replace(target=torch.from_numpy(target).to(cost.device))
+
+    def _following(self) -> Tensor:
+        """For each decision, the row of the seat's next in that hand, or -1."""
+        order = (self.hand * 16 + self.seat).argsort(stable=True)
+        following = torch.full_like(order, -1)
+        following[order[:-1]] = torch.where(self.step[order[1:]] > 0, order[1:], -1)
+        return following
+
     def _other(self, name: str) -> Tensor:
         return self._others[name] if self._rows is None else self._others[name].index_select(0, self._rows)
 
@@ -122,8 +147,9 @@ class Collector:
             states,
         )
         self._decisions_a_hand = 0.0  # not known until some have been played
+        self.reward = 0.0  # the mean of the learner's seats, in the last hands played
 
-    def collect(self, policy: nn.Module, decisions: int, gae_lambda: float, seed: int) -> Experience:
+    def collect(self, policy: Behaviour, decisions: int, gae_lambda: float, seed: int) -> Experience:
         """About that many decisions. The same seed, policy and number of threads give the same experience."""
         if not self._decisions_a_hand:
             self._play(policy, _FEWEST_HANDS, derive_seed(seed, "trial"), 1)
@@ -138,19 +164,19 @@ class Collector:
         like = next(recorder.rounds[0] for recorder in recorders if recorder.count)
         columns = {name: np.empty((ends[-1], *each.shape[1:]), each.dtype) for name, each in like.items()}
         columns |= {name: np.empty(ends[-1], np.float32) for name in ("outcome", "target")}
-        columns["step"] = np.empty(ends[-1], np.int64)
+        columns |= {name: np.empty(ends[-1], np.int64) for name in ("step", "players", "member")}
 
         def fill(index: int) -> None:
             own = {name: each[ends[index] - recorders[index].count : ends[index]] for name, each in columns.items()}
-            recorders[index].write(own, gae_lambda, first_hand=sum(len(each.tables) for each in recorders[:index]))
+            recorders[index].write(own, first_hand=sum(len(each.tables) for each in recorders[:index]))
 
         self._threads.map(fill, range(threads))
         tensors = {name: torch.from_numpy(each).to(self._device) for name, each in columns.items()}
         experience = Experience(*(tensors.pop(name) for name in Experience._fields))
         experience._others = tensors
-        return experience
+        return experience._with_targets(gae_lambda)
 
-    def _play(self, policy: nn.Module, each_size: int, seed: int, threads: int) -> list["_Recorder"]:
+    def _play(self, policy: Behaviour, each_size: int, seed: int, threads: int) -> list["_Recorder"]:
         """Each thread plays its share of the hands at tables of its own."""
 
         def play(seating: Seating) -> None:
@@ -162,11 +188,18 @@ class Collector:
             count, own_seed = len(range(thread, each_size, threads)), derive_seed(seed, thread)
             tables = Tables(self._setups, [count] * len(self._setups), recorded=self._opponents.read_history)
             tables.deal(table_keys(own_seed, tables.rows))
-            recorders.append(_Recorder(functools.partial(evaluate, policy), tables, self._states))
+            recorders.append(_Recorder(policy, tables, self._states, own_seed))
             bots = self._opponents.bots(recorders[-1], own_seed, thread)
             seatings.append(Seating(tables, bots, self._opponents.lineup(tables.sizes, own_seed)))
         self._threads.map(play, seatings)
         self._decisions_a_hand = max(1.0, sum(each.count for each in recorders) / each_size / len(self._setups))
+        own = [
+            (each.holders == LEARNER) & (np.arange(each.holders.shape[1]) < each.tables.sizes[:, None])
+            for each in seatings
+        ]
+        self.reward = float(
+            np.hstack([each.tables.rewards()[seats] for each, seats in zip(seatings, own, strict=True)]).mean()
+        )
         return recorders
 
     def state_dict(self) -> dict[str, Any]:
@@ -179,8 +212,14 @@ class Collector:
 class _Recorder(Player):
     """The learner at the tables. Forced moves need no network and teach nothing, so it is not asked for those."""
 
-    def __init__(self, judge: Callable[..., tuple[np.ndarray, ...]], tables: Tables, states: bool) -> None:
-        self._judge, self.tables, self._states = judge, tables, states
+    def __init__(self, behaviour: Behaviour, tables: Tables, states: bool, seed: int) -> None:
+        weights = behaviour if isinstance(behaviour, Mapping) else {behaviour: 1.0}
+        self._policies, self.tables, self._states = list(weights), tables, states
+        seats = (len(tables), tables.max_players)
+        self._members = np.random.default_rng(derive_seed(seed, "members")).choice(
+            len(weights), seats, p=[*weights.values()]
+        )
+        self._memory = np.zeros((*seats, memory_size_of(self._policies[0])), np.float32)
         self.rounds: list[dict[str, np.ndarray]] = []
         self.count = 0
 
@@ -188,8 +227,16 @@ class _Recorder(Player):
         return self
 
     def decide(self, decisions: Decisions) -> np.ndarray:
+        if len(self._policies) == 1:
+            return self._play(self._policies[0], decisions)
+        members, actions = self._members[decisions.row, decisions.seat], np.empty_like(decisions.row)
+        for member in np.unique(members):
+            actions[members == member] = self._play(self._policies[member], decisions.only(members == member))
+        return actions
+
+    def _play(self, policy: nn.Module, decisions: Decisions) -> np.ndarray:
         hand, seat, observation, mask, noise = decisions
-        probabilities, value = self._judge(observation, mask)
+        probabilities, value, self._memory[hand, seat] = evaluate(policy, observation, mask, self._memory[hand, seat])
         if np.isnan(probabilities[:, 0]).any():
             raise BarahaError("training has diverged: the policy gives NaN; try a lower learning_rate")
         action = sample(probabilities, noise)
@@ -200,25 +247,27 @@ class _Recorder(Player):
         self.count += len(action)
         return action
 
-    def write(self, columns: Mapping[str, np.ndarray], gae_lambda: float, first_hand: int) -> None:
+    def write(self, columns: Mapping[str, np.ndarray], first_hand: int) -> None:
         for name in self.rounds[0] if self.rounds else ():
             np.concatenate([each[name] for each in self.rounds], out=columns[name])
-        rewards = self.tables.rewards().reshape(-1)
         who = columns["hand"] * self.tables.max_players + columns["seat"]
-        columns["outcome"][:] = rewards[who]
-        lambda_returns(who, columns["value"], gae_lambda, rewards, columns["target"])
-        _count_steps(who, np.zeros(len(rewards), np.int64), columns["step"])
+        columns["outcome"][:], columns["member"][:] = self.tables.rewards().take(who), self._members.take(who)
+        columns["players"][:] = self.tables.sizes[columns["hand"]]
+        _count_steps(who, np.zeros(self._members.size, np.int64), columns["step"])
         columns["hand"][:] += first_hand
 
 
 @kernel
 def lambda_returns(
-    who: np.ndarray, value: np.ndarray, gae_lambda: float, ahead: np.ndarray, target: np.ndarray
+    hand: Array, seat: Array, players: Array, value: Array, cost: Array, gae_lambda: float, ahead: Array, target: Array
 ) -> None:
-    """Work back through the decisions. `ahead` starts as each seat's reward, and `who` indexes it."""
-    for index in range(len(who) - 1, -1, -1):
-        target[index] = ahead[who[index]]
-        ahead[who[index]] = gae_lambda * target[index] + (1 - gae_lambda) * value[index]
+    """Work back through the decisions. `ahead[hand, seat]` starts as the seat's reward."""
+    for index in range(len(hand) - 1, -1, -1):
+        returns = ahead[hand[index]]
+        target[index] = returns[seat[index]]
+        for other in range(players[index] if cost[index] else 0):
+            returns[other] += cost[index] / (players[index] - 1)
+        returns[seat[index]] = gae_lambda * (target[index] - cost[index]) + (1 - gae_lambda) * value[index]
 
 
 @kernel

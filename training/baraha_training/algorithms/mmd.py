@@ -5,20 +5,31 @@ Each update looks, in every position, for the policy that maximises equation 10 
     E[advantage] - temperature * KL(policy, magnet) - KL(policy, last policy) / step_size
 """
 
+from typing import Any, ClassVar
+
 from pydantic import NonNegativeFloat, PositiveFloat
 from torch import Tensor
 
 from baraha_training.algorithms.collection import Experience
-from baraha_training.algorithms.self_play import SelfPlay, SelfPlaySettings
+from baraha_training.algorithms.self_play import SelfPlay, TunedSettings
 
 
-class MMDSettings(SelfPlaySettings):
+class MMDSettings(TunedSettings):
     # The paper's alpha, in units of reward. It goes in a straight line from the first to the second.
-    temperature: NonNegativeFloat = 0.015
-    final_temperature: NonNegativeFloat = 0.001
+    temperature: NonNegativeFloat = 0.03
+    final_temperature: NonNegativeFloat = 0.002
     # The paper's eta.
     step_size: PositiveFloat = 20.0
-    value_weight: NonNegativeFloat = 0.2
+    # As for PPO.
+    floor: NonNegativeFloat = 0.0002
+    value_weight: NonNegativeFloat = 1.0
+
+    if_simultaneous: ClassVar[dict[str, Any]] = TunedSettings.if_simultaneous | {
+        "temperature": 0.05,
+        "final_temperature": 0.012,
+        "floor": 0.001,
+        "value_weight": 0.5,
+    }
 
 
 class MMD(SelfPlay):
@@ -28,7 +39,7 @@ class MMD(SelfPlay):
 
     def loss(self, batch: Experience, progress: float) -> tuple[Tensor, dict[str, Tensor]]:
         settings = self.settings
-        logits, value = self.network(batch.observation, batch.mask)
+        logits, value = self.predict(batch)
         policy, log_policy = logits.softmax(1), logits.log_softmax(1)
 
         # Advantages keep their scale, so that a fixed point is the quantal response equilibrium at the temperature.
@@ -44,5 +55,6 @@ class MMD(SelfPlay):
         objective = gain - temperature * from_magnet - from_last / settings.step_size
         value_error = (value - batch.target).square().mean()
 
-        loss = -objective + settings.value_weight * value_error
+        rarity = -((log_policy * batch.mask).sum(1) / batch.mask.sum(1)).mean()
+        loss = -objective + settings.floor * (1 - 0.9 * progress) * rarity + settings.value_weight * value_error
         return loss, {"entropy": entropy, "value_error": value_error, "divergence": from_last}

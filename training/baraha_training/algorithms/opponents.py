@@ -14,7 +14,7 @@ from baraha.engine.chance import derive_seed
 from baraha.engine.setup import Setup
 from baraha.errors import BarahaError
 from baraha_training.devices import check_memory
-from baraha_training.networks.bot import network_bot
+from baraha_training.networks.bot import TorchBot
 
 SELF, PAST, MIXED = "self", "past", "mixed"
 LEARNER = 0  # in a line-up
@@ -89,7 +89,7 @@ class Opponents:
         for index, bot in enumerate(self._for_thread[thread]):
             bot._seed_own_chance(derive_seed(seed, index))
         # Before the first update there is no past, and the learner stands in for it.
-        past = learner if self._past_self is None else network_bot(PAST, self._setup, self._past_self)
+        past = learner if self._past_self is None else TorchBot(PAST, self._setup, self._past_self)
         return [learner, past, *self._for_thread[thread]]
 
     def state_dict(self) -> dict[str, Any]:

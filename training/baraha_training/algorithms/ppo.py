@@ -1,21 +1,33 @@
 """Proximal policy optimisation (Schulman et al. 2017) with action masks, in self-play."""
 
+from typing import Any, ClassVar
+
 import torch
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 from torch import Tensor
 
 from baraha_training.algorithms.collection import Experience
-from baraha_training.algorithms.self_play import SelfPlay, SelfPlaySettings
+from baraha_training.algorithms.self_play import SelfPlay, TunedSettings
 
 
-class PPOSettings(SelfPlaySettings):
+class PPOSettings(TunedSettings):
     clip: PositiveFloat = 0.2
     # The bonus goes in a straight line from the first to the second. Hidden cards call for far more than is usual.
     entropy: NonNegativeFloat = 0.05
     final_entropy: NonNegativeFloat = 0.0
     # The share of the budget that this takes. Below 1, the policy has time to sharpen while it still takes large steps.
     entropy_span: float = Field(1.0, gt=0, le=1)
-    value_weight: NonNegativeFloat = 0.5
+    # The weight of the legal actions' mean -log probability, which keeps a dropped action within reach of being tried
+    # again. It falls in a straight line to a tenth.
+    floor: NonNegativeFloat = 0.002
+    value_weight: NonNegativeFloat = 3.0
+
+    if_simultaneous: ClassVar[dict[str, Any]] = TunedSettings.if_simultaneous | {
+        "entropy": 0.07,
+        "final_entropy": 0.015,
+        "floor": 0.003,
+        "value_weight": 1.0,
+    }
 
 
 class PPO(SelfPlay):
@@ -27,7 +39,7 @@ class PPO(SelfPlay):
 
     def loss(self, batch: Experience, progress: float) -> tuple[Tensor, dict[str, Tensor]]:
         settings = self.settings
-        logits, value = self.network(batch.observation, batch.mask)
+        logits, value = self.predict(batch)
         log_policy = logits.log_softmax(1)
 
         advantage = batch.target - batch.value
@@ -42,5 +54,11 @@ class PPO(SelfPlay):
         )
         value_error = (value - batch.target).square().mean()
 
-        loss = -gain - bonus * entropy + settings.value_weight * value_error
+        rarity = -((log_policy * batch.mask).sum(1) / batch.mask.sum(1)).mean()
+        loss = (
+            -gain
+            - bonus * entropy
+            + settings.floor * (1 - 0.9 * progress) * rarity
+            + settings.value_weight * value_error
+        )
         return loss, {"entropy": entropy, "value_error": value_error, "divergence": (ratio - 1 - log_ratio).mean()}

@@ -4,33 +4,30 @@ import numpy as np
 import torch
 from torch import nn
 
-from baraha.bots.bot import PolicyBot
+from baraha.bots.network import NetworkBot, Output
 from baraha.engine.setup import Setup
-from baraha_training.networks.network import Network, masked
+from baraha_training.networks.network import Network, masked, memory_size_of
 
 
-def evaluate(policy: nn.Module, observations: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The policy's probabilities and values."""
+def evaluate(policy: nn.Module, observations: np.ndarray, masks: np.ndarray, memory: np.ndarray) -> Output:
     device = next((each.device for each in policy.parameters()), "cpu")
     with torch.inference_mode():
-        mask = torch.from_numpy(masks).to(device)
-        logits, values = policy(torch.from_numpy(observations).to(device), mask)
-        logits = logits if isinstance(policy, Network) else masked(logits, mask)
-        return logits.softmax(1).cpu().numpy(), values.cpu().numpy()
+        inputs = [
+            torch.from_numpy(each).to(device) for each in (observations, masks, memory)[: 2 + bool(memory.shape[1])]
+        ]
+        logits, values, *remembered = policy(*inputs)
+        probabilities = (logits if isinstance(policy, Network) else masked(logits, inputs[1])).softmax(1)
+        return Output(
+            probabilities.cpu().numpy(), values.cpu().numpy(), remembered[0].cpu().numpy() if remembered else memory
+        )
 
 
-class NetworkBot(PolicyBot):
+class TorchBot(NetworkBot):
     def __init__(self, name: str, setup: Setup, policy: nn.Module) -> None:
         super().__init__(name, setup)
-        self._policy = policy
+        self._policy, self._memory_size = policy, memory_size_of(policy)
 
-    def _probabilities(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        probabilities = masks.astype(np.float32)
-        free = masks.sum(axis=1, dtype=np.uint8) > 1  # A forced move needs no network.
-        if free.any():
-            probabilities[free] = evaluate(self._policy, observations[free], masks[free])[0]
-        return probabilities
-
-
-def network_bot(name: str, setup: Setup, policy: nn.Module) -> PolicyBot:
-    return NetworkBot(name, setup, policy)
+    def _evaluate(self, observations: np.ndarray, masks: np.ndarray, memory: np.ndarray) -> Output:
+        if not len(masks):
+            return Output(np.zeros(masks.shape, np.float32), np.zeros(0, np.float32), memory)
+        return evaluate(self._policy, observations, masks, memory)

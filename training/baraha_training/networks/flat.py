@@ -16,5 +16,5 @@ class FlatNetwork(Network):
         self.constant("scale", 1 / game.observation.high.clip(min=1) ** 0.5)
         self.layers = Layers(game.observation.size, width, width, game.num_actions + 1, last_gain=0.05)
 
-    def forward(self, observation: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-        return self.layers.logits_and_value(observation.float() * self.scale, mask)
+    def forward(self, observation: Tensor, mask: Tensor, added: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        return self.layers.logits_and_value(observation.float() * self.scale, mask, added)

@@ -14,7 +14,10 @@ _FEWEST_SPARSE_ROWS = 96
 
 
 class Network(nn.Module):
-    """Maps observations int8 [B, D] and masks int8 [B, A] to logits [B, A] and values [B], both float32."""
+    """Maps observations int8 [B, D] and masks int8 [B, A] to logits [B, A] and values [B], both float32.
+
+    A third argument [B, width], if given, joins its first layer's output.
+    """
 
     # The observation fields that it reads by name. It fits any game that has them.
     needs: ClassVar[tuple[str, ...]] = ()
@@ -25,6 +28,11 @@ class Network(nn.Module):
 
     def constant(self, name: str, values: object, dtype: torch.dtype = torch.float32) -> None:
         self.register_buffer(name, torch.as_tensor(np.asarray(values)).to(dtype), persistent=False)
+
+
+def memory_size_of(policy: nn.Module) -> int:
+    """A policy that has one also takes a memory [B, M], and gives the next."""
+    return getattr(policy, "memory_size", 0)
 
 
 def masked(logits: Tensor, mask: Tensor) -> Tensor:
@@ -54,13 +62,14 @@ class Layers(nn.Module):
             nn.init.zeros_(layer.bias)
             self.layers.append(layer)
         self.halved = self.sparse = False
+        self.is_output = last_gain < 1
         self._in_lanes = all(size % 16 == 0 for size in sizes[1:-1])
 
     def forward(self, values: Tensor, added: Tensor | None = None, rows: Tensor | None = None) -> Tensor:
-        """`added[rows]` joins the first layer's output."""
+        """`added[rows]`, or else `added`, joins the first layer's output."""
         if self._skips_zeros(values):
             return self._sparsely(values, added, rows, None)
-        added = None if added is None or rows is None else added.index_select(0, rows)
+        added = added if added is None or rows is None else added.index_select(0, rows)
         if not self.halved or len(values) < 128:
             return self._through(values, added)
         # The CPU's bfloat16 kernels are built anew for each shape, so round the batch up to one of a few sizes.
@@ -72,12 +81,12 @@ class Layers(nn.Module):
         with torch.autocast(values.device.type, torch.bfloat16):
             return self._through(values, added)[:size].float()
 
-    def logits_and_value(self, values: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+    def logits_and_value(self, values: Tensor, mask: Tensor, added: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """For a last layer that has an output for each action, and then one more."""
         if not (self._skips_zeros(values) and mask.dtype == torch.int8):
-            outputs = self(values)
+            outputs = self(values, added)
             return masked(outputs[:, :-1], mask), outputs[:, -1]
-        logits, value = self._sparsely(values, None, None, mask).split_with_sizes([mask.shape[1], 1], 1)
+        logits, value = self._sparsely(values, added, None, mask).split_with_sizes([mask.shape[1], 1], 1)
         return logits.contiguous(), value.squeeze(1)
 
     def _skips_zeros(self, values: Tensor) -> bool:

@@ -16,7 +16,7 @@ _ALL_SLOTS = plays.SUBSETS
 
 
 @dataclass
-class _Position:
+class Position:
     """What both passes read from a batch of observations."""
 
     seats: Tensor  # [B, 5, a seat's fields]
@@ -32,6 +32,7 @@ class PlaysNetwork(Network):
 
     needs = ("hand_rank", "hand_suit", "face_up", "count", "stock", "seated", "still_in", "hand_size", "last_drew")
 
+    action_size = compiled.ACTION_SIZE
     slots_in: Tensor
     within: Tensor
     kept_by: Tensor
@@ -69,11 +70,11 @@ class PlaysNetwork(Network):
         self.constant("steps", np.arange(1, 14))
 
         self.table_layers = Layers(compiled.TABLE_SIZE, width, width // 2)
-        self.action_layers = Layers(compiled.ACTION_SIZE, width // 2, width // 4, 2, last_gain=0.05)
+        self.action_layers = Layers(self.action_size, width // 2, width // 4, 2, last_gain=0.05)
 
-    def forward(self, observation: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, observation: Tensor, mask: Tensor, added: Tensor | None = None) -> tuple[Tensor, Tensor]:
         table, rows, actions, features = self._describe(observation, mask)
-        scores = self.action_layers(features, self.table_layers(table), rows)
+        scores = self.action_layers(features, self.table_layers(table, added), rows)
         places, blank = rows * mask.shape[1] + actions, torch.full_like(mask, ILLEGAL_LOGIT, dtype=torch.float32)
         logits = blank.flatten().scatter(0, places, scores[:, 0]).view_as(blank)
         # A position is worth what its actions are, weighted by how often they are chosen.
@@ -83,7 +84,7 @@ class PlaysNetwork(Network):
     def _describe(self, observation: Tensor, mask: Tensor) -> tuple[Tensor, ...]:
         """Each table's features, and then for each legal action its row, its number and its features."""
         if self.table_layers.sparse and observation.is_cpu and observation.dtype == mask.dtype == torch.int8:
-            return tuple(map(torch.from_numpy, compiled.describe(observation.numpy(), mask.numpy())))
+            return tuple(map(torch.from_numpy, self._compiled(observation.numpy(), mask.numpy())))
         position, pairs = self._read(observation.float()), mask.bool().nonzero()
         rows, actions = pairs[:, 0], pairs[:, 1]
         return (
@@ -93,10 +94,13 @@ class PlaysNetwork(Network):
             self._action_features(position, mask.float(), rows, actions),
         )
 
-    def _read(self, values: Tensor) -> _Position:
+    def _compiled(self, observations: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, ...]:
+        return compiled.describe(observations, masks, self.action_size)
+
+    def _read(self, values: Tensor) -> Position:
         field = {name: values[:, at] for name, at in self.at.items()}
         ranks = field["hand_rank"].reshape(-1, 5, 13)
-        return _Position(
+        return Position(
             seats=values[:, : 5 * self.row_size].reshape(-1, 5, self.row_size),
             ranks=ranks @ self.steps,
             suits=field["hand_suit"].reshape(-1, 5, 4) @ self.steps[:4],
@@ -105,7 +109,7 @@ class PlaysNetwork(Network):
             stock=field["stock"],
         )
 
-    def _table_features(self, position: _Position) -> Tensor:
+    def _table_features(self, position: Position) -> Tensor:
         others = position.seats[:, 1:]
         still_in = others[:, :, self.row["still_in"], None]
         # Those who have dropped are left out, so the next to play is always first.
@@ -123,7 +127,7 @@ class PlaysNetwork(Network):
         ]
         return torch.cat(parts, 1)
 
-    def _action_features(self, position: _Position, legal: Tensor, rows: Tensor, actions: Tensor) -> Tensor:
+    def _action_features(self, position: Position, legal: Tensor, rows: Tensor, actions: Tensor) -> Tensor:
         """For each legal action, the count, the cards and the stock that it leaves."""
         sums = (position.ranks @ self.slots_in.T).index_select(0, rows)
         kept, raised = self.kept_by.index_select(0, actions), self.raised_by.index_select(0, actions)
@@ -151,7 +155,7 @@ class PlaysNetwork(Network):
         ]
         return torch.cat(parts, 1)
 
-    def _showdown_features(self, position: _Position, highest: Tensor, rows: Tensor, actions: Tensor) -> list[Tensor]:
+    def _showdown_features(self, position: Position, highest: Tensor, rows: Tensor, actions: Tensor) -> list[Tensor]:
         """How good the highest kept card is, and how soon the stock will run out."""
         higher = (position.unseen @ self.outranks).index_select(0, rows).gather(1, highest.long())
         left = position.stock.index_select(0, rows) - self.drawn_by.index_select(0, actions)

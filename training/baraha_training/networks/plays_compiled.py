@@ -52,6 +52,17 @@ def _at_least(out: Array, at: int, value: int, first: int, last: int) -> int:
 
 
 @rule
+def read_cards(seen: Array, ranks: Array, unseen: Array) -> None:
+    """The rank in each slot, and by rank the copies that are neither held nor face up."""
+    for rank in range(13):
+        face_up = _AT.face_up + 4 * rank
+        unseen[rank + 1] = 4 - seen[face_up] - seen[face_up + 1] - seen[face_up + 2] - seen[face_up + 3]
+    for slot in range(HAND_LIMIT):
+        ranks[slot] = rank_in_slot(seen, slot)
+        unseen[ranks[slot]] -= 1
+
+
+@rule
 def _describe_table(seen: Array, unseen: Array, out: Array) -> None:
     place = 0
     for seat in range(1, MAX_PLAYERS):
@@ -110,16 +121,10 @@ def _describe(observations: Array, masks: Array, known: Array, tables: Array, pa
     ranks, suits, sums, unseen, pair = known[0], known[1], known[2], known[3], 0
     for row in range(len(masks)):
         seen, still_in, passes = observations[row], 0, 0
-        for rank in range(13):
-            face_up = _AT.face_up + 4 * rank
-            unseen[rank + 1] = 4 - seen[face_up] - seen[face_up + 1] - seen[face_up + 2] - seen[face_up + 3]
+        read_cards(seen, ranks, unseen)
         for slot in range(HAND_LIMIT):
             suit = _AT.hand_suit + 4 * slot
-            ranks[slot], suits[slot] = (
-                rank_in_slot(seen, slot),
-                seen[suit + 1] + 2 * seen[suit + 2] + 3 * seen[suit + 3],
-            )
-            unseen[ranks[slot]] -= 1
+            suits[slot] = seen[suit + 1] + 2 * seen[suit + 2] + 3 * seen[suit + 3]
             for subset in range(1 << slot):
                 sums[subset + (1 << slot)] = sums[subset] + ranks[slot]
         for seat in range(MAX_PLAYERS):
@@ -134,10 +139,10 @@ def _describe(observations: Array, masks: Array, known: Array, tables: Array, pa
                 pair += 1
 
 
-def describe(observations: Array, masks: Array) -> tuple[Array, Array, Array, Array]:
-    """Each table's features, and then for each legal action its row, its number and its features."""
+def describe(observations: Array, masks: Array, size: int) -> tuple[Array, Array, Array, Array]:
+    """Each table's features, and then for each legal action its row, its number and room for `size` features."""
     count = np.count_nonzero(masks)
-    tables, features = np.zeros((len(masks), TABLE_SIZE), np.float32), np.zeros((count, ACTION_SIZE), np.float32)
+    tables, features = np.zeros((len(masks), TABLE_SIZE), np.float32), np.zeros((count, size), np.float32)
     _describe(
         observations,
         masks,

@@ -23,8 +23,8 @@ class RhythmNetwork(SlotsNetwork):
         # Self-play keeps the convention but is slow to find it, so the network starts out leaning to it.
         self.lean = nn.Parameter(torch.tensor(5.0))
 
-    def forward(self, observation: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-        logits, value = super().forward(observation, mask)
+    def forward(self, observation: Tensor, mask: Tensor, added: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        logits, value = super().forward(observation, mask, added)
         passes, left, players = (observation[:, self.at[name]].float() for name in ("passes", "passes_left", "players"))
         # Late in a round, and in the short rounds of three players, finishing matters more than the race.
         rest = passes % 2 * (passes < left) * (players > 3)

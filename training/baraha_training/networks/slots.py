@@ -26,8 +26,8 @@ class SlotsNetwork(Network):
         size = self._features(torch.ones(1, game.observation.size)).shape[1]
         self.layers = Layers(size, width, width, game.num_actions + 1, last_gain=0.05)
 
-    def forward(self, observation: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-        return self.layers.logits_and_value(self._features(observation.float()), mask)
+    def forward(self, observation: Tensor, mask: Tensor, added: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        return self.layers.logits_and_value(self._features(observation.float()), mask, added)
 
     def _features(self, values: Tensor) -> Tensor:
         field = {name: values[:, at] for name, at in self.at.items()}

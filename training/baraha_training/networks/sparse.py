@@ -85,7 +85,7 @@ def _add_rows(_: Any, out: Any, left: Any, tile: Any, bits: Any, row: Any, inner
 @rule
 def _counts(value: float, rectified: bool) -> bool:
     """Whether it is not zero, after a ReLU if `rectified`. NaN counts, so that it spreads as in a plain product."""
-    return (value != 0) & ~(rectified & (value < 0))
+    return (value != 0) & ~(rectified & (value < 0))  # type: ignore[return-value]
 
 
 @rule
@@ -158,7 +158,7 @@ def _wanted_outputs(hidden: Array, weight: Array, bias: Array, wanted: Array, ou
     """The last layer, after a ReLU. `wanted` marks which of the first outputs to compute; those after it all are."""
     for row in range(len(hidden)):
         for start in range(0, len(weight), _TILE):
-            needed = 0
+            needed: Any = 0
             for column in range(np.uint64(start), np.uint64(min(start + _TILE, len(weight)))):
                 out[row, column] = ILLEGAL_LOGIT
             for column in range(np.uint64(start), np.uint64(min(start + _TILE, wanted.shape[1]))):
@@ -212,9 +212,9 @@ class SparseLayers(torch.autograd.Function):
 
     @staticmethod
     def forward(context: Any, *given: Any) -> Tensor:
-        values, added, rows, mask, *parameters = (
-            each if each is None else each.detach().contiguous().numpy() for each in given
-        )
+        arrays: list[Any] = [each if each is None else each.detach().contiguous().numpy() for each in given]
+        values, added, rows, mask, *parameters = arrays
+        rows = np.arange(len(values)) if rows is None and added is not None else rows
         weights, biases, inputs = parameters[::2], parameters[1::2], [values]  # Each is kept from before its ReLU.
         for layer, (weight, bias) in enumerate(zip(weights, biases, strict=True)):
             if mask is not None and layer == len(weights) - 1:
@@ -225,7 +225,7 @@ class SparseLayers(torch.autograd.Function):
                 _add_from(out, added, rows)
             inputs.append(out)
         context.kept = inputs[:-1], weights, added, rows, mask
-        return torch.from_numpy(out[:, : len(bias)])
+        return torch.from_numpy(inputs[-1][:, : len(bias)])
 
     @staticmethod
     @once_differentiable

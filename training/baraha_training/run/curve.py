@@ -12,7 +12,7 @@ from baraha.bots.bot import Bot
 from baraha.engine.chance import derive_seed
 from baraha.engine.setup import Setup
 from baraha.exact.answers import judge
-from baraha_training.networks.bot import network_bot
+from baraha_training.networks.bot import TorchBot
 
 
 def score_policy(policy: nn.Module, tables: Sequence[Bot], hands: int, seed: int) -> dict[str, float]:
@@ -22,7 +22,7 @@ def score_policy(policy: nn.Module, tables: Sequence[Bot], hands: int, seed: int
     for others in tables:
         setup, players = others._setup, others._setup.players
         deals = max(2, deals_for(max(1, hands // len(tables)), players))
-        paid = play_duplicate(setup, [network_bot("learner", setup, policy), others], deals, derive_seed(seed, "curve"))
+        paid = play_duplicate(setup, [TorchBot("learner", setup, policy), others], deals, derive_seed(seed, "curve"))
         rewards.append(float(paid[:, :, 0].mean()))
         won = setup.game.share.of(paid.reshape(-1, players))[:, 0]
         shares.append(bounded_mean(won.reshape(-1, players).mean(axis=1), 0, 1))
@@ -37,7 +37,7 @@ def score_policy(policy: nn.Module, tables: Sequence[Bot], hands: int, seed: int
 
 def exact_point(policy: nn.Module, setup: Setup) -> dict[str, float]:
     """The policy's exploitability. One with memory has none here, since that takes far longer."""
-    bot = network_bot("learner", setup, policy)
+    bot = TorchBot("learner", setup, policy)
     return {} if hasattr(bot, "reset") else {"exploitability": judge(bot, quiet=True).exploitability}
 
 

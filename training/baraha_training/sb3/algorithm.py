@@ -16,7 +16,7 @@ from baraha.errors import BarahaError
 from baraha_training.algorithms.algorithm import Algorithm, Task, Update, setups_of
 from baraha_training.algorithms.opponents import LEARNER, PAST, SELF, Opponents
 from baraha_training.devices import check_memory
-from baraha_training.networks.bot import network_bot
+from baraha_training.networks.bot import TorchBot
 from baraha_training.sb3.env import TablesVecEnv
 from baraha_training.sb3.export import ActorCritic
 from baraha_training.sb3.features import ScaledFeatures
@@ -143,7 +143,7 @@ class MaskablePPOSelfPlay(Algorithm):
         places = (np.arange(tables.max_players) + (lineup == LEARNER).argmax(axis=1)[:, None]) % sizes[:, None]
         lineup = np.take_along_axis(lineup, places, axis=1)
         lineup[:, 0] = CALLER
-        bots = self._opponents.bots(network_bot(SELF, self._setups[0], self.policy), seed)
+        bots = self._opponents.bots(TorchBot(SELF, self._setups[0], self.policy), seed)
         learner = LearnerTables(Seating(tables, bots, lineup), seat=0)
         learner.take_up()
         return learner

@@ -10,7 +10,7 @@ from baraha.engine.game import Game, Rules, Share
 from baraha.engine.table import Table
 from baraha.games.thai_1234 import observation, rules
 from baraha.games.thai_1234.baselines import BASELINES
-from baraha.games.thai_1234.determinize import determinize
+from baraha.games.thai_1234.determinize import determinize, take_back
 from baraha.games.thai_1234.options import SHORT_DECKS, Deck
 from baraha.games.thai_1234.plays import NUM_ACTIONS
 from baraha.games.thai_1234.redeal import redeal
@@ -42,11 +42,12 @@ GAME = Game(
     state=observation.STATE,
     rules=Rules(rules.deal, rules.legal, rules.play, rules.reward, observation.observe, observation.reveal),
     words=Words1234(),
-    share=Share("win_share", "Wins", _win_share),
+    share=Share("win_share", "Wins", _win_share, lambda reward, players: (reward * (players - 1) + 1) / players),
     options=Deck,
     variants=SHORT_DECKS,
     yardsticks=BASELINES,
     determinize=determinize,
+    take_back=take_back,
     redeal=redeal,
     public_tree=functools.partial(importlib.import_module, f"{__name__}.public_tree"),
     observes_history=True,

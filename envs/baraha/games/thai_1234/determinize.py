@@ -2,18 +2,19 @@
 
 import numpy as np
 
-from baraha.engine.bits import count_bits, has_bit
+from baraha.engine.bits import count_bits, has_bit, nth_bit
 from baraha.engine.compiling import rule
-from baraha.engine.table import Table, stock_size
-from baraha.games.thai_1234.lookup import legal_plays
+from baraha.engine.table import Table, roll, seat_after, stock_size, widen
+from baraha.games.thai_1234.lookup import legal_plays, slots
 from baraha.games.thai_1234.observation import OBSERVATION, rank_in_slot
-from baraha.games.thai_1234.plays import HAND_LIMIT
+from baraha.games.thai_1234.plays import FIRST_DRAW, FIRST_PASS, HAND_LIMIT
 from baraha.games.thai_1234.rules import top_card
 from baraha.games.thai_1234.table import SEAT, real_card
 
 _AT, _SEAT_AT, _ROW = OBSERVATION.at, SEAT.at, SEAT.size
 # A seat that dropped had no play. Such hands are rare at low counts, and the last try is kept whatever it holds.
 _TRIES_FOR_A_DROP = 8
+_TRIES_FOR_SUITS = 40
 
 
 @rule
@@ -63,3 +64,54 @@ def _deal_hidden_hand(table: Table, seat: int) -> None:
             table.hands[seat] |= 1 << top_card(table)
         if known[_SEAT_AT.still_in] or not legal_plays(table.hands[seat], known[_SEAT_AT.last_faced]):
             return
+
+
+@rule
+def take_back(table: Table) -> int:
+    """Seats' rows tell their last turns. What a row said before that is lost, so it stays much as it is."""
+    if table.drawing:
+        return _take_back_play(table)
+    seat = seat_after(table, table.turn, table.players - 1)
+    while seat != 0 and not has_bit(table.still_in, seat):
+        seat = seat_after(table, seat, table.players - 1)
+    known = table.seats[seat]
+    if seat == 0 or known[_SEAT_AT.last_size] == 0:
+        return -1
+    table.turn, table.drawing, cards = seat, True, min(widen(known[_SEAT_AT.last_drew]), count_bits(table.hands[seat]))
+    for _ in range(cards):
+        table.hands[seat] ^= 1 << _any_of(table, table.hands[seat])
+    table.drawn -= cards
+    known[_SEAT_AT.hand_size] -= cards
+    known[_SEAT_AT.last_drew] = 0
+    return FIRST_DRAW + cards
+
+
+@rule
+def _take_back_play(table: Table) -> int:
+    """The row gives the ranks, and the suits are any that are face up and make the play legal."""
+    known, kept, played, action = table.seats[table.turn], table.hands[table.turn], widen(0), widen(0)
+    for _ in range(_TRIES_FOR_SUITS):
+        played = subset = widen(0)
+        for slot in range(min(widen(known[_SEAT_AT.last_size]), HAND_LIMIT - count_bits(kept))):
+            choices = table.face_up & ~played & 0b1111 << 4 * (known[_SEAT_AT.last_ranks + slot] - 1)
+            if choices:
+                played |= 1 << _any_of(table, choices)
+        cards = slots(kept | played)
+        for slot in range(HAND_LIMIT):
+            subset |= has_bit(played, cards[slot]) << slot
+        action = max(0, subset - 1) + FIRST_PASS * known[_SEAT_AT.last_passed]
+        if has_bit(legal_plays(kept | played, known[_SEAT_AT.last_faced]), action):
+            break
+    table.hands[table.turn], table.face_up = kept | played, table.face_up ^ played
+    table.count, table.drawing = known[_SEAT_AT.last_faced], False
+    known[_SEAT_AT.hand_size] += count_bits(played)
+    known[_SEAT_AT.passes if known[_SEAT_AT.last_passed] else _SEAT_AT.raises] -= 1
+    if known[_SEAT_AT.passes] + known[_SEAT_AT.raises] == 0:
+        for position in range(_SEAT_AT.last_faced, _ROW):
+            known[position] = 0
+    return action
+
+
+@rule
+def _any_of(table: Table, cards: int) -> int:
+    return nth_bit(cards, roll(table, count_bits(cards)))

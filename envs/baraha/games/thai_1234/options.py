@@ -33,7 +33,7 @@ class Deck(Options):
         if len(deck.cards()) < (needed := players * deck.hand_size + 2):
             raise BarahaError(
                 f"a deck of {len(deck.cards())} cards is too short: {players} hands of {deck.hand_size}, the card "
-                f"turned up and a stock of at least one need {needed}; add ranks or suits, or lower hand_size or players"
+                f"turned up and a stock of at least one need {needed}; add ranks or suits, or lower hand_size"
             )
         return deck
 

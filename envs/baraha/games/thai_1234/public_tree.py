@@ -173,7 +173,7 @@ class PublicTree:
                 row = _expand(words, row, self._sets, states, made, out, tables, children, keys, scratch)
                 edges, entries = made - before
                 for part, each, count in zip(parts[1:4], out, (edges, entries, entries), strict=True):
-                    part.append(each[:count].copy())
+                    part.append(np.asarray(each)[:count].copy())
                 example, child = _distinct(keys[:edges])
                 found.append((parts[1][-1], child, keys[example], children[example]))
             parts[0].append(states)

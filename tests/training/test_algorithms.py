@@ -1,0 +1,92 @@
+"""The built-in algorithms' defaults, the state critic, and the parts of NFSP and R-NaD."""
+
+import numpy as np
+import pytest
+import torch
+
+from baraha_training import PPO
+from baraha_training.algorithms.muon import _orthogonal
+from baraha_training.run.curve import exact_point
+from baraha_training.run.learner import Learner
+from baraha_training.run.recipe import make_recipe
+from runs import decisions, tiny_recipe
+
+SMALL = {"width": 32, "batch": 2048, "minibatch": 256}
+
+
+@pytest.mark.parametrize(
+    ("algo", "settings", "most"),
+    [
+        ("ppo", {"critic": "state"}, 0.1),
+        ("rnad", {"iterations": 4}, 0.2),
+        ("nfsp", {"anticipation": 0.3, "replay": 10_000, "reservoir": 10_000}, 0.2),
+    ],
+)
+def test_it_moves_towards_an_equilibrium(algo, settings, most):
+    learner = Learner(tiny_recipe("1234-tiny", SMALL | settings, algo=algo, steps=100_000))
+    assert exact_point(learner.algorithm.policy, learner.setups[0])["exploitability"] > 0.4
+    list(learner.learn())
+    assert exact_point(learner.algorithm.policy, learner.setups[0])["exploitability"] < most
+
+
+def test_the_state_critic_knows_more_and_stays_out_of_the_bot_file():
+    learner = Learner(tiny_recipe("1234-tiny", SMALL | {"critic": "state"}, steps=60_000))
+    list(learner.learn())
+    algorithm = learner.algorithm
+    played = algorithm.collector.collect(algorithm.policy, 5000, 1.0, 1)
+    informed = algorithm._state_value(played._with(own_value=played.value))
+    assert (informed - played.outcome).square().mean() < 0.9 * (played.value - played.outcome).square().mean()
+    plain = Learner(tiny_recipe("1234-tiny", SMALL))
+    assert algorithm.policy.state_dict().keys() == plain.algorithm.policy.state_dict().keys()
+
+
+def test_the_floor_brings_a_dropped_action_back():
+    def rarest(floor):
+        learner = Learner(tiny_recipe(settings={"floor": floor, "learning_rate": 0.05}, steps=8000))
+        with torch.no_grad():
+            learner.algorithm.policy.layers.layers[-1].bias[63] = -25  # drawing nothing
+        list(learner.learn())
+        observations, masks = map(torch.from_numpy, decisions("1234"))
+        return learner.algorithm.policy(observations, masks)[0].log_softmax(1)[masks[:, 63] == 1, 63].mean()
+
+    assert rarest(0.01) > rarest(0) + 5
+
+
+def test_defaults_follow_the_game_but_a_subclass_keeps_its_own():
+    class Mine(PPO):
+        class Settings(PPO.Settings):
+            entropy: float = 0.123
+
+    def settings(game, algo):
+        return Learner(make_recipe(game=game, algo=algo, threads=1, curve_points=0)).recipe.settings
+
+    turns, at_once, mine = settings("1234", "ppo"), settings("123pass", "ppo"), settings("123pass", Mine)
+    assert (turns["network"], at_once["network"]) == ("odds", "slots")
+    assert at_once["final_entropy"] > turns["final_entropy"]
+    assert mine == at_once | {"entropy": 0.123}
+
+
+def test_the_reservoir_holds_every_update_alike():
+    learner = Learner(tiny_recipe(algo="nfsp", settings={"reservoir": 2000, "anticipation": 1.0, "batch": 1000}))
+    algorithm, chance = learner.algorithm, torch.Generator().manual_seed(0)
+    played = algorithm._collect({algorithm.policy: 0.0, algorithm.response: 1.0}, 0, 0)
+    for number in range(8):
+        algorithm._remember(played._replace(outcome=torch.full_like(played.outcome, number)), chance)
+    assert algorithm.reservoir["outcome"].long().bincount().tolist() == pytest.approx([250] * 8, abs=50)
+
+
+def test_what_a_seat_pays_for_straying_the_others_are_paid():
+    algorithm = Learner(tiny_recipe(players=3)).algorithm
+    played = algorithm.collector.collect(algorithm.policy, 100, 1.0, 0)
+    last = int((played.hand == 0).nonzero()[-1])
+    cost = torch.zeros_like(played.value)
+    cost[last] = 0.5
+    change = played._with_targets(1.0, cost).target - played.outcome
+    earlier = (played.hand == 0) & (torch.arange(len(cost)) < last)
+    expected = torch.where(played.seat == played.seat[last], -0.5, 0.25) * earlier
+    torch.testing.assert_close(change, expected)
+
+
+def test_muon_s_direction_has_even_singular_values():
+    matrix = torch.randn(40, 16, generator=torch.Generator().manual_seed(0)) * torch.logspace(0, -1.5, 16)
+    assert np.ptp(torch.linalg.svdvals(_orthogonal(matrix)).tolist()) < 0.6
