@@ -15,11 +15,16 @@ test: install
 	$(MAKE) --jobs 2 lint chromium
 	$(BIN)/pytest -q -n 2
 
-lint: install
+lint: install node_modules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npx eslint app eslint.config.mjs
+
+node_modules: package-lock.json
+	npm ci --silent --no-audit --no-fund
+	touch $@
 
 chromium: install
 	$(BIN)/python tests/play/chromium.py

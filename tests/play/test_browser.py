@@ -1,96 +1,19 @@
-"""The page in a real Chromium, against `baraha serve`."""
+"""The page in a real Chromium."""
 
 import re
 import subprocess
 import sys
 from itertools import chain, product
 from types import SimpleNamespace
-from urllib.parse import urlsplit
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from baraha.play.replay import read_replay
 from baraha_app.hosts.host import Request
 from baraha_app.hosts.pass_123.host import HostPass
 from baraha_app.hosts.pass_123.moves import Pass
-from play.chromium import find_chromium
+from play.pages import DESKTOP, PATIENCE, PHONE, cards, next_phase, saved_replay, sit_down
 from play.people import BENCHMARK
-
-PATIENCE = 90_000  # ms; generous, since the machine may be busy
-DESKTOP = {"viewport": {"width": 1100, "height": 700}}
-PHONE = {"viewport": {"width": 360, "height": 700}, "has_touch": True, "is_mobile": True, "reduced_motion": "reduce"}
-# The table gives up on a slap after 4 s, which a busy machine could take. This drops that one timer.
-WAIT_FOR_ANY_SLAP = "{ const later = setTimeout; setTimeout = (action, ms) => ms >= 4000 || later(action, ms); }"
-expect.set_options(timeout=PATIENCE)
-
-
-@pytest.fixture(scope="module")
-def address():
-    # At this seed the person opens in 1234, so the first position does not depend on the bots.
-    command = [sys.executable, "-m", "baraha_app", "serve", "--port", "0", "--seed", "6"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            yield re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())[0]
-        finally:
-            server.terminate()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        path = find_chromium(playwright)
-        assert path, "there is no Chromium; run `python tests/play/chromium.py` to install one"
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
-
-
-@pytest.fixture
-def visit(browser, address):
-    """Opens the lobby. Afterwards, no page may have logged an error or asked another host for anything."""
-    contexts, faults = [], []
-
-    def visit(device):
-        contexts.append(context := browser.new_context(**device))
-        context.set_default_timeout(PATIENCE)
-        context.add_init_script(WAIT_FOR_ANY_SLAP)
-        context.on("console", lambda message: message.type == "error" and faults.append(message.text))
-        context.on("weberror", lambda fault: faults.append(fault.error))
-        context.on("request", lambda request: request.url.startswith(address) or faults.append(request.url))
-        page = context.new_page()
-        page.goto(address)
-        return page
-
-    yield visit
-    for context in contexts:
-        context.close()
-    assert faults == []
-
-
-def sit_down(page, game, **choices):
-    page.click(f"label[data-game='{game}']")
-    for name, value in choices.items():
-        page.select_option(f"[name={name}]", value)
-    page.click("#start")
-
-
-def next_phase(page):
-    """Wait until it is the person's turn, skipping the pauses, and say what is asked."""
-    asked = """() => {
-        document.querySelector("#skip")?.click();
-        const { phase } = document.querySelector("#room").dataset;
-        return phase !== "busy" && phase;
-    }"""
-    return page.wait_for_function(asked, polling=50).json_value()
-
-
-def cards(page):
-    return page.eval_on_selector_all("#hand button", "buttons => buttons.map((button) => button.dataset.card)")
-
-
-def saved_replay(page):
-    with page.expect_download() as download:
-        page.click("#save")
-    return read_replay(download.value.path())
 
 
 def side_of_next_seat(page):
@@ -119,11 +42,11 @@ def test_a_whole_hand_of_1234_by_mouse(visit):
         if phase == "play":
             page.click("#hint")
             page.click("#hints button")
-        page.click("#actions :is(.primary, #raise)")
+        page.click("#actions .primary")
     replay = saved_replay(page)
     winner = replay.names[replay.rewards.index(max(replay.rewards))]
     expect(page.locator("#headline")).to_contain_text(winner.replace("Human", "You"))
-    expect(page.locator("#log")).to_contain_text("Champion 1 raises")
+    expect(page.locator("#log")).to_contain_text("Beginner 1 raises")
     page.click("#next")
     expect(page.locator("#deal-number")).to_have_text("hand 2")
 
@@ -206,7 +129,7 @@ def test_an_untimed_round_by_touch_on_a_phone_with_reduced_motion(visit):
     page = visit(PHONE)
     sit_down(page, "123pass", players="3", opponents="Greedy", speed="untimed")
     while (phase := next_phase(page)) != "over":
-        page.tap("#hand button >> nth=3" if phase == "pass" else "#slap")
+        page.tap("#hand button >> nth=3" if phase == "pass" else "#arena")
         assert page.evaluate("document.getAnimations().length") == 0
     assert saved_replay(page).measured is None
     page.tap("#show-record")
@@ -236,7 +159,7 @@ def test_a_reload_resumes_the_hand_and_another_tab_has_a_match_of_its_own(visit)
     next_phase(page)
     page.keyboard.press("h")
     page.click("#hints button")
-    page.click("#actions :is(.primary, #raise)")
+    page.click("#actions .primary")
     assert next_phase(page) == "draw"
     before = cards(page), page.inner_text("#log"), page.inner_text("#count")
 
@@ -249,6 +172,7 @@ def test_a_reload_resumes_the_hand_and_another_tab_has_a_match_of_its_own(visit)
     assert next_phase(page) == "draw"
     assert (cards(page), page.inner_text("#log"), page.inner_text("#count")) == before
     page.click("#leave")
+    page.click("#really-leave")
     expect(page.locator("#start")).to_be_visible()
 
 
@@ -263,6 +187,12 @@ def test_a_reload_resumes_the_hand_in_a_browser_that_denies_locks(visit):
     assert cards(page) == before
 
 
-def test_the_latency_benchmark_times_every_move_that_it_was_asked_for(address, game):
-    asked = SimpleNamespace(matches=3, moves=15, seconds=PATIENCE / 1000)
-    assert len(BENCHMARK["measure"](urlsplit(address).port, game, 0, asked)) == 45
+def test_the_command_serves_and_the_latency_benchmark_times_every_move():
+    command = [sys.executable, "-m", "baraha_app", "serve", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            port = int(re.search(r"http://127\.0\.0\.1:(\d+)/", server.stdout.readline())[1])
+            asked = SimpleNamespace(matches=3, moves=15, seconds=PATIENCE / 1000)
+            assert [len(BENCHMARK["measure"](port, game, 0, asked)) for game in ("1234", "123pass")] == [45, 45]
+        finally:
+            server.terminate()

@@ -21,7 +21,7 @@ def facing(count, cards):
     rest = [card for card in range(52) if card not in [*mine, turned_up]]
     deck = [*itertools.chain(*zip(mine, rest[:5], strict=True)), turned_up, *rest[5:]]
     deal = host.match.hand.deal
-    host.match.hand.deal = lambda seed, dealer: deal(seed, deck, 1 - host.person)
+    host.match.hand.deal = lambda seed, *_: deal(seed, deck, 1 - host.person)
     host.deal()
     return host
 

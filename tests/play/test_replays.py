@@ -1,13 +1,16 @@
+import functools
 import json
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import baraha
 from baraha.errors import BarahaError
 from baraha.play.replay import parse_replay, read_replay, write_replay
+from baraha_app.hosts.advice import choices
 from baraha_app.terminal.replay_viewer import Review
-from play.people import make, play_out, seated
+from play.people import play_out, seated
 
 
 def story(hand):
@@ -94,15 +97,17 @@ def test_what_is_no_replay_is_refused(content, cause):
         parse_replay(content)
 
 
-@pytest.mark.parametrize("follows_hints", [True, False])
-def test_the_review_marks_just_the_moves_that_are_not_the_champions_best(game, follows_hints):
-    host, strays = seated(game, seed=2, can_time=False), 0
+@pytest.mark.parametrize("follows", [True, False])
+def test_the_review_marks_just_the_moves_that_are_not_the_champions_best(game, follows):
+    host, strays, champion = seated(game, seed=2, can_time=False), 0, baraha.load_bot("champion", game)
     while host.view()["prompt"]:
-        hints = host.hint()
-        taken = hints[0 if follows_hints else -1]
-        strays += taken["probability"] < hints[0]["probability"]
-        make(host, **taken["move"])
+        observation, mask = host.match.hand.observe(host.person)
+        describe = functools.partial(host.describe, observation=observation, faces=host.match.hand.faces)
+        moves = choices(champion.probabilities(observation[None], mask[None])[0], mask, describe)
+        taken = moves[0 if follows else -1]
+        strays += taken.probability < moves[0].probability
+        host.act(host._move_for(taken.action))
     review = Review(host.replay())
     assert sum(mark.startswith("* Human:") for frame in review.frames for mark in frame.marks) == strays
-    assert bool(strays) != follows_hints
+    assert bool(strays) != follows
     assert len(review.frames) == len(host.match.hand.moves) + 1

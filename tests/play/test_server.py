@@ -181,3 +181,16 @@ def test_the_page_names_no_other_host():
 def test_a_port_in_use_is_a_plain_mistake():
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(BarahaError, match="try another --port"):
         run_server("127.0.0.1", taken.getsockname()[1], [], None)
+
+
+def test_a_bot_keeps_its_name_from_the_menu_to_the_replay(tmp_path):
+    paths = [tmp_path / name for name in ("a/final.onnx", "b/final.onnx", "c/random.onnx")]
+    for path in paths:
+        path.parent.mkdir()
+        shutil.copy(shipped_bots("1234-v0")["champion"], path)
+    client, names = client_of(Menu(list(map(str, paths)))), ["Final (b)", "Random (c)", "Random"]
+    assert {"Final (a)", *names} <= set(client.get("/api/games").json()[0]["bots"])
+    state = open_match(client, bots=names).json()
+    while state["prompt"]:
+        state = send(client, state, any_move(state["prompt"], random.Random(0))).json()
+    assert sorted(client.get(f"/api/matches/{state['id']}/replay").json()["names"]) == sorted(["Human", *names])

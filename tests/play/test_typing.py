@@ -81,7 +81,7 @@ def test_piped_input_plays_a_hand_untimed_whatever_its_case_and_line_ends(run, g
     status, out, _ = run("play", game, "--bots", "greedy", "--seed", "2", typed=typed.encode())
     assert status == 0
     assert read_replay(tmp_path / "My Hand.json") == host.replay()
-    for part in ("The aim", "The champion would", "once it is over", host.view()["outcome"]["headline"], "Thanks"):
+    for part in ("The aim", "The expert's best moves", "once it is over", host.view()["outcome"]["headline"], "Thanks"):
         assert part in out
     assert max(map(len, out.splitlines())) <= 80
 

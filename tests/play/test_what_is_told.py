@@ -2,6 +2,7 @@ import json
 import random
 import re
 
+import numpy as np
 import pytest
 
 import baraha
@@ -44,12 +45,15 @@ def test_swapping_the_bots_cards_changes_nothing_that_is_told(game):
     assert (host.view(), host.hint()) == before
 
 
-def test_a_hint_is_the_champions_best_moves_and_can_be_played(game):
+def test_a_hint_is_the_experts_best_moves_and_can_be_played(game):
     host = seated(game, 4, seed=2)
     observation, mask = host.match.hand.observe(host.person)
-    chances = baraha.load_bot("champion", game).probabilities(observation[None], mask[None])[0]
+    chances = np.zeros(len(mask))
+    for each in baraha.load_bot("expert", game).estimates({"observation": observation, "action_mask": mask}):
+        chances[each.action] = each.probability
     hints = host.hint()
-    assert [hint["probability"] for hint in hints] == sorted((hint["probability"] for hint in hints), reverse=True)
+    assert all(0 <= hint["chance"] <= 1 for hint in hints) and hints[1]["chance"] >= hints[-1]["chance"]
+    assert hints[0]["chance"] == pytest.approx({"1234": 0.25, "123pass": 0.75}[game], abs=0.25)
     make(host, **hints[0]["move"])
     moves = host.match.hand.moves[-1]
     played = host.describe(moves[host.person if len(moves) > 1 else 0], observation, host.match.hand.faces)

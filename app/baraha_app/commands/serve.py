@@ -16,7 +16,7 @@ def serve(
     bots: Bots = None,
     seed: Annotated[int | None, count_option("S", "Deal every match the same cards.")] = None,
 ) -> None:
-    """Play against bots in the browser.
+    """Play against bots in the browser, review your hands, or watch bots play.
 
     The page offers the built-in bots, and those named with --bots.
     """

@@ -3,22 +3,23 @@
 import functools
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 
-from baraha.bots.bot import Bot
 from baraha.engine.chance import derive_seed
 from baraha.engine.checks import one_of, overridden, seed_or_random
 from baraha.engine.game import Event, Game
+from baraha.engine.hand import Hand
 from baraha.engine.setup import Setup
 from baraha.errors import BarahaError
-from baraha.play.match import Match, advise
-from baraha.play.replay import Replay
-from baraha_app.hosts.opponents import CHAMPION, Entrant, Loader, entrants, load_bot, seat_names
+from baraha.play.match import Match
+from baraha.play.replay import Decision, Replay
+from baraha_app.hosts.advice import advise
+from baraha_app.hosts.opponents import EXPERT, NAME_IN_REPLAYS, Entrant, Loader, entrants, load_bot, seat_names
 from baraha_app.hosts.phrases import YOU, with_symbols
 
 # Something to show the person, as JSON can carry it. It never holds a card that they cannot see.
@@ -26,7 +27,6 @@ View: TypeAlias = dict[str, Any]
 
 UNTIMED = "untimed"
 HINTS = 3
-NAME_IN_REPLAYS = "Human"
 
 
 class RefusedError(BarahaError):
@@ -46,6 +46,7 @@ class Guide:
     rules: Mapping[str, Sequence[str]]  # points, by heading
     hand: str  # what one deal is called
     score: str  # what the score counts
+    chance: str  # what a hint's figure is
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ class Request:
     seed: int | None = None
     can_time: bool = True  # False where keys do not arrive as they are pressed
     load: Loader = load_bot
+    names: Mapping[str, str] = field(default_factory=dict)  # for specs that already have one
 
 
 class Host(ABC):
@@ -68,6 +70,9 @@ class Host(ABC):
     # For a game with a race: the options behind each speed of the bots, and the usual speed.
     speeds: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     usual_speed: ClassVar[str] = UNTIMED
+    judges_moves: ClassVar[bool] = False  # in a review
+
+    _practice = False
 
     def __init__(self, request: Request) -> None:
         speed = one_of("speed", request.speed or self.usual_speed, list(self.speeds or [UNTIMED]))
@@ -77,7 +82,7 @@ class Host(ABC):
         self._bots_setup = Setup(self.game, request.players, request.options)
         seed = seed_or_random(request.seed)
         self._chance = random.Random(derive_seed(seed, "host"))
-        seated = self._take_seats(entrants(self._bots_setup, request.bots, seed, request.load))
+        seated = self._take_seats(entrants(self._bots_setup, request.bots, seed, request.load, request.names))
         self.match = Match(self.setup, [entrant.bot for entrant in seated], seed)
         self.person = self.match.person
         self.may_be_slow = any(bot and bot._is_slow for _, bot in seated)
@@ -103,11 +108,17 @@ class Host(ABC):
         self._act(move)
         return self._play_on()
 
+    def resume(self) -> list[View]:
+        """Go on after a bot has failed."""
+        self._steps = []
+        return self._play_on()
+
     def view(self) -> View:
         players = zip(self.names, self.match.scores, strict=True)
         return {
             "game": self.game.name,
             "number": self.match.hands_dealt,
+            "practice": self._practice,
             "you": self.person,
             "players": [{"name": name, "score": round(score, 2)} for name, score in players],
             "table": self._table(),
@@ -117,15 +128,25 @@ class Host(ABC):
         }
 
     def hint(self) -> list[View]:
-        """The champion's best moves in the person's place."""
+        """The expert's best moves in the person's place, each with the chance that it leaves."""
+        return self.hinter()()
+
+    def hinter(self) -> Callable[[], list[View]]:
+        """`hint` for the present position, to be worked out later while the match may go on."""
         if not self.match.persons_turn:
             raise RefusedError("There is nothing to choose now.")
         observation, mask = self.match.hand.observe(self.person)
         describe = functools.partial(self.describe, observation=observation, faces=self.match.hand.faces)
-        return [
-            {"text": text, "probability": probability, "move": self._move_for(action).model_dump()}
-            for text, probability, action in advise(self._champion, observation, mask, describe)[:HINTS]
-        ]
+        moves = {action: self._move_for(action).model_dump() for action in np.flatnonzero(mask).tolist()}
+
+        def work_out() -> list[View]:
+            advice = advise(self._expert, observation, mask, describe, self.rewards(self.setup.players))[:HINTS]
+            return [
+                {"text": each.text, "probability": each.probability, "chance": each.chance, "move": moves[each.action]}
+                for each in advice
+            ]
+
+        return work_out
 
     def replay(self) -> Replay:
         return self.match.replay([NAME_IN_REPLAYS if name == YOU else name for name in self.names])
@@ -135,8 +156,10 @@ class Host(ABC):
         """Play a hand aside. Code is compiled on first use, and nobody should wait for that in mid-hand."""
         host = cls(Request(seed=0, can_time=False))
         host.deal()
+        host.hint()
         while not host.match.over:
-            host.act(host.moves.validate_python(host.hint()[0]["move"]))
+            action = host.match.hand.observe(host.person)[1].argmax()
+            host.act(host._move_for(int(action)))
         host.replay()
 
     @classmethod
@@ -145,14 +168,16 @@ class Host(ABC):
         return with_symbols(cls.game.words.action(action, observation, faces))
 
     @functools.cached_property
-    def _champion(self) -> Bot:
-        return self._load(CHAMPION, self._bots_setup, 0)
+    def _expert(self) -> Any:
+        return self._load(EXPERT, self._bots_setup, 0)
 
     def _play_on(self) -> list[View]:
         while not (self.match.over or self.match.persons_turn):
             self._show(self.match.move(self.match.choose()))
         if self.match.over:
             self._outcome = self._tell_outcome()
+        else:
+            self._prepare_turn()
         return self._steps
 
     def _show(self, events: Sequence[Event], table: View | None = None) -> None:
@@ -169,6 +194,24 @@ class Host(ABC):
     def _take_seats(self, entrants: list[Entrant]) -> list[Entrant]:
         """The entrants by seat."""
         return entrants
+
+    def _prepare_turn(self) -> None:  # noqa: B027 (optional)
+        """The person is about to be asked."""
+
+    @staticmethod
+    @abstractmethod
+    def rewards(players: int) -> tuple[float, float]:
+        """The worst and the best that a seat can get."""
+
+    @staticmethod
+    @abstractmethod
+    def still(
+        hand: Hand, events: Sequence[Event], decisions: Sequence[Decision], names: Sequence[str], you: int | None
+    ) -> View:
+        """A frame of a review: the table with every card, after these events and before these decisions.
+
+        It has `facts` of the table, its `cards`, `lines` that may be `secret` from `you`, and `seats`.
+        """
 
     @abstractmethod
     def _deal(self) -> None:

@@ -1,7 +1,8 @@
 """The bots that a person chose: loading them, and naming them for the table."""
 
+import itertools
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +14,8 @@ from baraha.errors import BarahaError
 from baraha.play.replay import LONGEST_NAME
 from baraha_app.hosts.phrases import YOU, counted
 
-CHAMPION = "champion"
+CHAMPION, EXPERT = "champion", "expert"
+NAME_IN_REPLAYS = "Human"
 Loader = Callable[[str, Setup, int], Bot]  # from a spec, a table and a seed
 
 
@@ -26,7 +28,7 @@ def load_bot(spec: str, setup: Setup, seed: int | None = None) -> Bot:
     return make_bot(spec, setup, seed, imports=True)
 
 
-def entrants(setup: Setup, specs: Sequence[str], seed: int, load: Loader) -> list[Entrant]:
+def entrants(setup: Setup, specs: Sequence[str], seed: int, load: Loader, names: Mapping[str, str]) -> list[Entrant]:
     """The person, and then the bots. The last spec fills the seats left over."""
     seats = setup.players - 1
     if len(specs) > seats:
@@ -34,13 +36,29 @@ def entrants(setup: Setup, specs: Sequence[str], seed: int, load: Loader) -> lis
     specs = [*specs, *[specs[-1] if specs else CHAMPION] * (seats - len(specs))]
     distinct = enumerate(dict.fromkeys(specs))
     bots = {spec: load(spec, setup, derive_seed(seed, "opponent", index)) for index, spec in distinct}
-    return [Entrant(YOU, None), *(Entrant(short_name(spec), bots[spec]) for spec in specs)]
+    names = distinct_names(list(bots)) | dict(names)
+    return [Entrant(YOU, None), *(Entrant(names[spec], bots[spec]) for spec in specs)]
 
 
 def seat_names(seated: Sequence[Entrant], person: int) -> list[str]:
     """A name for each seat. Bots that are alike are numbered in turn order, from the person on."""
     in_order = [YOU, *numbered([each.name for each in [*seated[person + 1 :], *seated[:person]]], taken=[YOU])]
     return [in_order[seat - person] for seat in range(len(seated))]
+
+
+def distinct_names(specs: Sequence[str]) -> dict[str, str]:
+    """A name for each spec that no other has, and that cannot be taken for a numbered seat's or the person's."""
+    short = {spec: short_name(spec) for spec in specs}
+    totals = Counter(name.lower() for name in [*short.values(), YOU, NAME_IN_REPLAYS])
+    names: dict[str, str] = {}
+    for spec, name in short.items():
+        if totals[name.lower()] > 1 and (path := Path(spec.strip())).suffix:
+            folder = path.parent.parent if path.stem == "bot" else path.parent
+            name = f"{name} ({''.join(filter(str.isprintable, folder.name))[:10] or 'file'})"
+        taken = {each.lower() for each in names.values()}
+        tries = itertools.chain([name], (f"{name} #{number}" for number in itertools.count(2)))
+        names[spec] = next(each for each in tries if each.lower() not in taken)
+    return names
 
 
 def short_name(spec: str) -> str:

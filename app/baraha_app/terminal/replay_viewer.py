@@ -10,9 +10,9 @@ from typing import NamedTuple
 from baraha.bots.bot import Bot
 from baraha.bots.loading import make_bot
 from baraha.engine.game import Event
-from baraha.play.match import advise
 from baraha.play.replay import Decision, Replay
 from baraha_app.hosts import host_for
+from baraha_app.hosts.advice import choices
 from baraha_app.hosts.opponents import CHAMPION
 from baraha_app.hosts.phrases import counted, with_symbols
 from baraha_app.terminal.keyboard import Keyboard, words_of
@@ -42,10 +42,10 @@ class Review:
         self.frames = [Frame("The deal", [], [], self._table())]
         self._choices, self._differences = [0] * len(self._names), [0] * len(self._names)
         told = len(hand.history())
-        for number, choices in enumerate(replay.play(hand), start=1):
+        for number, decisions in enumerate(replay.play(hand), start=1):
             events = hand.history()[told:]
             told += len(events)
-            marks = [mark for choice in choices if (mark := self._compare(champion, choice))]
+            marks = [mark for choice in decisions if (mark := self._compare(champion, choice))]
             self.frames.append(Frame(f"Move {number} of {len(replay.moves)}", self._tell(events), marks, self._table()))
         if replay.forfeits:
             reasons = [f"{self._names[each.seat]} forfeits: {each.reason}" for each in replay.forfeits]
@@ -57,7 +57,8 @@ class Review:
 
     def _compare(self, champion: Bot, choice: Decision) -> str | None:
         describe = functools.partial(self._describe, observation=choice.observation, faces=self._hand.faces)
-        best, *others = advise(champion, choice.observation, choice.mask, describe)
+        probabilities = champion.probabilities(choice.observation[None], choice.mask[None])[0].tolist()
+        best, *others = choices(probabilities, choice.mask, describe)
         self._choices[choice.seat] += bool(others)
         for played in others:
             if played.text == describe(choice.action) and played.probability < best.probability:

@@ -17,7 +17,7 @@ from baraha_app.terminal.keyboard import Keyboard, words_of
 from baraha_app.terminal.screen import Screen
 
 _COMMANDS = [
-    ("hint, h", "The champion's best moves"),
+    ("hint, h", "The best moves, each with your chance"),
     ("rules, r", "How the game is played"),
     ("score", "The score so far"),
     ("save [FILE]", "Save the last finished {hand}, for `baraha replay`"),
@@ -121,8 +121,8 @@ class TerminalTable(ABC):
                 raise EOFError
             case ["hint" | "h"]:
                 hints = self.host.hint()
-                self.screen.say("The champion would:")
-                self.screen.rows([(f"{hint['probability']:>4.0%}", hint["text"]) for hint in hints])
+                self.screen.say(f"The expert's best moves, with your {self.host.guide.chance}:")
+                self.screen.rows([(f"{hint['chance']:>4.0%}", hint["text"]) for hint in hints])
             case ["rules" | "r"]:
                 self._show_rules()
             case ["score"]:

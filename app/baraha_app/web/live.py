@@ -1,50 +1,93 @@
 """The matches being played. There are only so many, and idle ones expire."""
 
+import asyncio
+import contextlib
 import secrets
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass, field
+from typing import Any
 
 from fastapi import HTTPException
 
+from baraha.display import note
+from baraha.errors import BarahaError
+from baraha.play.replay import Replay
 from baraha_app.hosts.host import Host, RefusedError, View
 
 MOST_MATCHES = 200
 IDLE_SECONDS = 2 * 3600
+HANDS_KEPT = 50  # of a match, for review
+PATIENCE = 3.0  # seconds that a request waits for a bot
+
+
+async def aside(work: Callable[[], Any], seconds: float | None = None) -> Any:
+    """Do it on a thread that holds up nothing else, not even the exit. After `seconds` this raises `TimeoutError`."""
+    future: Future[Any] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    future.set_running_or_notify_cancel()
+    threading.Thread(target=run, name="baraha-aside", daemon=True).start()
+    return await asyncio.wait_for(asyncio.wrap_future(future), seconds)
 
 
 @dataclass
 class LiveMatch:
-    """A host that takes one request at a time, and each move once."""
+    """A host that takes one request at a time, and each move once. Its state can be read even while a bot hangs."""
 
     host: Host
     used: float
     id: str = field(default_factory=lambda: secrets.token_urlsafe(16))
     turn: int = 0  # changes with every move, so that a repeated or stale one can be told
-    _lock: threading.Lock = field(default_factory=threading.Lock)
+    finished: dict[int, Replay] = field(default_factory=dict)  # by the hand's number
+    reviews: dict[int, View] = field(default_factory=dict)
+    _state: View = field(default_factory=dict)
+    _busy: threading.Lock = field(default_factory=threading.Lock)
 
     def view(self) -> View:
-        with self._lock:
-            return self._view([])
+        thinking = {"thinking": True} if self._busy.locked() else {}
+        return {"id": self.id, "turn": self.turn, "steps": [], **(self._state or self.host.view()), **thinking}
 
-    def read(self, look: Callable[[Host], View]) -> View:
-        with self._lock:
-            return look(self.host)
+    async def change(self, turn: int, make: Callable[[Host], list[View]]) -> View:
+        if turn != self.turn or not self._busy.acquire(blocking=False):
+            raise HTTPException(409, "that move was meant for an earlier turn")
+        if not self.host.may_be_slow:  # Handing quick work to a thread would cost more than the work.
+            return self._change(make)
+        with contextlib.suppress(TimeoutError):
+            return await aside(lambda: self._change(make), PATIENCE)
+        return self.view()
 
-    def change(self, turn: int, make: Callable[[Host], list[View]]) -> View:
-        with self._lock:
-            if turn != self.turn:
-                raise HTTPException(409, "that move was meant for an earlier turn")
+    async def hint(self) -> View:
+        if self._busy.locked():
+            raise RefusedError("There is nothing to choose now.")
+        return {"hints": await aside(self.host.hinter())}
+
+    def _change(self, make: Callable[[Host], list[View]]) -> View:
+        host, fault = self.host, None
+        try:
             try:
-                steps = make(self.host)
+                steps = make(host)
             except RefusedError as refusal:  # Part of playing, and no fault of the request.
                 return {"refused": str(refusal)}
+            except BarahaError as error:  # It may name a path, so only the server's own terminal gets it.
+                note(f"In a match of {host.game.name}: {error}")
+                steps, fault = [], "A bot failed to move. The server's terminal says why."
+            if host.match.over and not fault:
+                self.finished[host.match.hands_dealt] = host.replay()
+                for kept in (self.finished, self.reviews):
+                    kept.pop(host.match.hands_dealt - HANDS_KEPT, None)
+            self._state = host.view() | {"fault": fault, "finished": list(self.finished)}
             self.turn += 1
-            return self._view(steps)
-
-    def _view(self, steps: list[View]) -> View:
-        return {"id": self.id, "turn": self.turn, "steps": steps, **self.host.view()}
+            return {"id": self.id, "turn": self.turn, "steps": steps, **self._state}
+        finally:
+            self._busy.release()
 
 
 class LiveMatches:

@@ -10,6 +10,7 @@ from baraha.bots import lookahead, mixture
 from baraha.bots.baselines import BaselineBot, baselines_of, main_baseline
 from baraha.bots.bot import Bot
 from baraha.bots.bot_file import FileBot, file_bot, open_bot_file
+from baraha.bots.levels import SLIPS, LevelBot
 from baraha.bots.lookahead import LookaheadBot
 from baraha.bots.search import DEFAULT_BUDGET, SearchBot
 from baraha.bots.tabular import is_solution, load_solution
@@ -29,7 +30,8 @@ _LOOKING_AHEAD = re.compile(rf"(.+?)\s*\+\s*({SEARCH}(?::[^/\\]*)?)", re.IGNOREC
 
 def bot_names(game: Game) -> list[str]:
     shipped, searches = shipped_bots(game.id), bool(game.determinize)
-    return [*baselines_of(game), *[SEARCH] * searches, *shipped, *[EXPERT] * (searches and CHAMPION in shipped)]
+    levels = [*SLIPS, *[EXPERT] * searches] if CHAMPION in shipped else []
+    return [*baselines_of(game), *[SEARCH] * searches, *shipped, *levels]
 
 
 def plain_spec(spec: str, game: Game) -> str:
@@ -114,6 +116,8 @@ def _named_bot(name: str, setup: Setup, seed: int, deterministic: bool) -> Bot:
         return BaselineBot(name, setup, seed, deterministic)
     if name in (shipped := _shipped(setup)):
         return file_bot(name, shipped[name], setup, seed, deterministic)
+    if name in SLIPS:
+        return LevelBot(name, file_bot(name, shipped[CHAMPION], setup, seed, False), seed, deterministic)
     return SearchBot(name, setup, seed, _budget(name, DEFAULT_BUDGET))
 
 
@@ -162,6 +166,8 @@ def catalogue(game: Game) -> Iterator[Listing]:
         )
     for name, path in shipped_bots(game.id).items():
         yield _trained(name, path)
+    for name, slips in SLIPS.items() if CHAMPION in bot_names(game) else ():
+        yield Listing(name, "A weaker level, for people", f"The champion, with a lesser move {slips:.0%} of the time")
     if EXPERT in bot_names(game):
         about = "The champion, with look-ahead. Any bot file looks ahead as BOT+search, or BOT+search:N"
         yield Listing(EXPERT, about, f"Up to {lookahead.DEFAULT_BUDGET} play-outs for each decision")

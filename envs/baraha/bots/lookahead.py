@@ -36,7 +36,7 @@ class Estimate(NamedTuple):
 
     action: int
     probability: float  # that the bot takes it
-    reward: float  # the mean over the play-outs
+    reward: float  # to be expected, with the network in every seat
     error: float
     loss: float  # how much less that is than for the bot's likeliest action, on the same deals
     loss_error: float
@@ -79,11 +79,19 @@ class LookaheadBot(NetworkBot):
         observations, masks = self._read_batch(*self._read_one(observation))
         check_fit(self._setup, observations, masks)
         output, legal = self._base._step(observations, masks, self._recall(1)), np.flatnonzero(masks)
-        deals = np.array([max(8, self.budget // len(legal))])
-        outcomes = self._sample(observations, output, masks != 0, deals, hash_rows(observations))[0, legal]
+        keys, deals = hash_rows(observations), np.array([max(8, self.budget // max(3, len(legal)))])
+        outcomes = self._sample(observations, output, masks != 0, deals, keys)[0, legal]
         policy = output.probabilities[:, legal]
         chances = self._improved(policy, *_mean_and_error((outcomes - outcomes[policy.argmax()])[None]))[0]
-        figures = (legal, chances, *_mean_and_error(outcomes), *_mean_and_error(outcomes[chances.argmax()] - outcomes))
+        loss, loss_error = _mean_and_error(outcomes[best := chances.argmax()] - outcomes)
+        loss_error[best] = 0
+        # A network's value may come from other opponents, so the level is set by hands that are played to the end.
+        own, deals = (
+            np.arange(masks.shape[1])[None] == legal[best],
+            np.array([self.budget // (3 * self._setup.seats_at_once) + 8]),
+        )
+        reward, error = _mean_and_error(self._sample(observations, output, own, deals, scramble(keys), np.inf)[own])
+        figures = (legal, chances, reward - loss, np.hypot(error, loss_error), loss, loss_error)
         found = map(Estimate._make, zip(*(each.tolist() for each in figures), strict=True))
         return sorted(found, key=lambda each: (each.action != legal[chances.argmax()], each.loss))
 
@@ -140,13 +148,15 @@ class LookaheadBot(NetworkBot):
         ended = self._play_out(tables, usual, output.memory[decision], _HORIZON + 1)[1]
         return ended.reshape(-1, _PROBES).mean(axis=1) >= 0.5
 
-    def _sample(self, observations: Array, output: Output, actions: Array, deals: Array, keys: Array) -> Array:
+    def _sample(
+        self, observations: Array, output: Output, actions: Array, deals: Array, keys: Array, horizon: float = _HORIZON
+    ) -> Array:
         """[B, A, deal]: what each of the marked actions earns on each of a decision's deals, and NaN elsewhere."""
         worlds, firsts = self._deal(observations, deals, keys), np.cumsum(deals) - deals
         decision, action, deal = np.nonzero(actions[:, :, None] & (np.arange(deals.max()) < deals[:, None, None]))
         outcomes = np.full((*actions.shape, deals.max()), np.nan, np.float32)
         # A network whose value is always 0 has none, and its hands are played to the end.
-        horizon = _HORIZON if output.value.any() else np.inf
+        horizon = horizon if output.value.any() else np.inf
         tables = worlds.take(firsts[decision] + deal)
         outcomes[decision, action, deal] = self._play_out(tables, action.copy(), output.memory[decision], horizon)[0]
         return outcomes

@@ -1,7 +1,6 @@
 """A match: one person and some bots play hand after hand, and a score is kept."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -43,9 +42,9 @@ class Match:
     def persons_turn(self) -> bool:
         return bool(self.hand.waiting >> self.person & 1)
 
-    def deal(self, dealer: int | None = None) -> list[Event]:
+    def deal(self, dealer: int | None = None, deck: Sequence[int] | None = None) -> list[Event]:
         self.hands_dealt += 1
-        self.hand.deal(self._hand_seed(), dealer=dealer)
+        self.hand.deal(self._hand_seed(), deck, dealer)
         self._seating.forget(self.hand.tables.rows)
         self._events_told = 0
         return self._new_events()
@@ -77,19 +76,3 @@ class Match:
         events = self.hand.history(self.person)[self._events_told :]
         self._events_told += len(events)
         return events
-
-
-class Advice(NamedTuple):
-    text: str
-    probability: float
-    action: int
-
-
-def advise(bot: Bot, observation: np.ndarray, mask: np.ndarray, describe: Callable[[int], str]) -> list[Advice]:
-    """Every legal move, likeliest first. Actions that `describe` words alike count as one move."""
-    probabilities = bot.probabilities(observation[None], mask[None])[0].tolist()
-    alike: dict[str, list[int]] = {}
-    for action in np.flatnonzero(mask).tolist():
-        alike.setdefault(describe(action), []).append(action)
-    moves = [Advice(text, sum(probabilities[each] for each in same), same[0]) for text, same in alike.items()]
-    return sorted(moves, key=lambda move: -move.probability)

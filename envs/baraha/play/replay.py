@@ -198,13 +198,17 @@ def write_replay(replay: Replay, path: Path) -> None:
 
 
 def read_replay(path: Path) -> Replay:
-    """A replay whose hand has been played through once, so that it is known to be sound."""
     try:
-        replay = parse_replay(read_bytes(path, MAX_BYTES))
-        for _ in replay.play(replay.dealt()):
-            pass
+        return sound_replay(read_bytes(path, MAX_BYTES))
     except BarahaError as error:
         raise BarahaError(f"cannot read the replay {path}: {error}") from None
+
+
+def sound_replay(content: bytes) -> Replay:
+    """A replay whose hand has been played through once, so that it is known to be sound."""
+    replay = parse_replay(content)
+    for _ in replay.play(replay.dealt()):
+        pass
     return replay
 
 

@@ -64,9 +64,9 @@ class TunedSettings(SelfPlaySettings):
     """What the built-in algorithms start from. Their network is the best that fits the game."""
 
     # Defaults for a game in which all seats act at once, where any habit is soon read and answered.
-    if_simultaneous: ClassVar[dict[str, Any]] = {"width": 64, "learning_rate": 3e-3, "trace": 0.8}
+    if_simultaneous: ClassVar[dict[str, Any]] = {"learning_rate": 3e-3, "trace": 0.8}
 
-    width: int = Field(128, ge=8, le=4096)
+    width: int = Field(64, ge=8, le=4096)
     batch: int = Field(16_384, ge=16, le=2**22)
     learning_rate: PositiveFloat = 0.01
     trace: float = Field(0.7, ge=0, le=1)

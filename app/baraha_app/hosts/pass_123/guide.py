@@ -19,9 +19,11 @@ GUIDE = Guide(
             "Whoever sees four of a kind in their hand slaps the table. If nobody else has four, they are safe.",
             "The pile can start at any moment of a shout. Slap as soon as you see a hand on the table.",
             f"A slap with no pile is a false start. Each one adds {FALSE_START} s to your time in that round.",
+            "In untimed play there is no hurry: your time is drawn like a bot's, and where you look still counts.",
             "If nobody has four of a kind by the pass limit, everyone loses.",
         ],
     },
     hand="round",
     score="Losses",
+    chance="chance to be safe",
 )

@@ -7,12 +7,14 @@ import numpy as np
 
 from baraha.cards import RANK_NAMES
 from baraha.engine.game import Event
+from baraha.engine.hand import Hand
 from baraha.games.pass_123 import GAME
 from baraha.games.pass_123.observation import OBSERVATION
 from baraha.games.pass_123.options import PassOptions
 from baraha.games.pass_123.race import passes_made, pile
 from baraha.games.pass_123.table import FIRST_LOOK, FIRST_WATCH, HAND_DOWN, HAND_SIZE
 from baraha.games.pass_123.text import seen_cards
+from baraha.play.replay import Decision
 from baraha_app.hosts.host import Host, Move, RefusedError, View
 from baraha_app.hosts.pass_123 import narration
 from baraha_app.hosts.pass_123.guide import GUIDE
@@ -39,6 +41,35 @@ class HostPass(Host):
             card = "the unseen card" if seen == HAND_SIZE - 1 else f"unseen card {slot - seen + 1}"
         return f"pass {card} and {'watch the table' if action >= FIRST_WATCH else 'look at the cards'}"
 
+    @staticmethod
+    def rewards(players: int) -> tuple[float, float]:
+        return -1, 1 / (players - 1)
+
+    @staticmethod
+    def still(
+        hand: Hand, events: Sequence[Event], decisions: Sequence[Decision], names: Sequence[str], you: int | None
+    ) -> View:
+        table, racing = hand.table, any(decision.action == HAND_DOWN for decision in decisions)
+        held = [[hand.faces[card] for card in table.hands[seat]] for seat in range(len(names))]
+        notes = {seat: narration.intent(action, held[seat], racing) for seat, _, _, action in decisions}
+        lines = ["Somebody has seen four of a kind, so this beat is the race."] * racing
+        if lands := [vars(event) for event in events if event.kind == "land"]:
+            ending = narration.outcome(pile(table), lands, names, "")
+            notes = {row["seat"]: narration.landing(place, row["note"]) for place, row in enumerate(ending["rows"])}
+            lines = [ending["reason"]]
+        elif not (hand.waiting or hand.offenders):
+            lines = [narration.outcome_at_limit(passes_made(table))["reason"]]
+        seats = [
+            {
+                "cards": cards,
+                "unseen": [card is None for card in seen_cards(table, seat, hand.faces)],
+                "note": notes.get(seat, ""),
+            }
+            for seat, cards in enumerate(held)
+        ]
+        facts = {"Passes": passes_made(table)}
+        return {"facts": facts, "cards": [], "seats": seats, "lines": [{"text": each} for each in lines], "movers": []}
+
     @property
     def _options(self) -> PassOptions:
         return cast(PassOptions, self.setup.options)
@@ -50,9 +81,9 @@ class HostPass(Host):
     def _deal(self) -> None:
         self._race: Race | None = None
         self._false_starts = 0
+        self._watching = False  # on the latest pass
         self._timing = "Your time was drawn like a bot's."
         self._show(self.match.deal())
-        self._notice_four_of_a_kind()
 
     def _act(self, move: Move) -> None:
         if isinstance(move, Slap):
@@ -68,10 +99,10 @@ class HostPass(Host):
             raise RefusedError("At this table everyone looks at their cards.")
         actions = self.match.choose(action)
         self._false_starts += move.false_starts
+        self._watching = move.watch
         if HAND_DOWN not in actions:
             unseen = [Event("unseen", self.person, "")] * move.watch
             self._show(self.match.move(actions) + unseen)
-            self._notice_four_of_a_kind()
         elif self.timed:
             self._open_race(actions)
         else:
@@ -86,8 +117,8 @@ class HostPass(Host):
         actions, self._race = self._race.actions, None
         self._show(self.match.move(actions, seconds))
 
-    def _notice_four_of_a_kind(self) -> None:
-        if self.match.hand.is_legal(self.person, HAND_DOWN):
+    def _prepare_turn(self) -> None:
+        if not self._race and self.match.hand.is_legal(self.person, HAND_DOWN):
             self._open_race(self.match.choose(HAND_DOWN))
 
     def _open_race(self, actions: Sequence[int]) -> None:
@@ -104,6 +135,7 @@ class HostPass(Host):
             "limit": self._options.max_passes,
             "dealer": hand.dealer,
             "timed": self.timed,
+            "watching": self._watching,
             "may_watch": self._options.attention,
             "shout": shout_length(self._options),
             "false_start": FALSE_START,
@@ -111,7 +143,8 @@ class HostPass(Host):
 
     def _prompt(self) -> View:
         if not self._race:
-            return {"kind": "pass", "text": "Pick a card to pass to your left."}
+            untimed = " This round is untimed, so there is no hurry." * (not self.timed and not self._passes)
+            return {"kind": "pass", "text": f"Pick a card to pass to your left.{untimed}"}
         text = "Four of a kind! Slap the table!" if self._race.complete else "A hand is down! Slap the table!"
         return {"kind": "slap", "text": text, "race": self._race.view() if self.timed else None}
 

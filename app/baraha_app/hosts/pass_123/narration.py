@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from baraha.engine.game import Event
+from baraha.games.pass_123.table import FIRST_WATCH, HAND_DOWN, HAND_SIZE
 from baraha_app.hosts.host import View
 from baraha_app.hosts.phrases import YOU, counted, does, listed, shown
 
@@ -25,15 +26,28 @@ def sentence(event: Event, names: Sequence[str], passes: int) -> str:
     return ""
 
 
+def intent(action: int, cards: Sequence[int], racing: bool) -> str:
+    """What a seat does on a beat, for one who sees every card."""
+    if action == HAND_DOWN:
+        return "Slaps the table"
+    gaze = "watching the table" if action >= FIRST_WATCH else "looking at the cards"
+    return gaze.capitalize() if racing else f"Passes {shown([cards[action % HAND_SIZE]])}, {gaze}"
+
+
+def landing(place: int, time: str) -> str:
+    return f"Hand {place + 1} on the pile, at {time}"
+
+
 def outcome(pile: Sequence[tuple[int, float]], lands: Sequence[View], names: Sequence[str], timing: str) -> View:
     """`pile` and `lands` both run from the bottom of the pile up."""
-    loser, margin = names[pile[-1][0]], pile[-1][1] - pile[-2][1]
+    loser, gap = names[pile[-1][0]], round(pile[-1][1], 2) - round(pile[-2][1], 2)
+    margin = f"{gap:.2f} s" if gap else "less than 0.01 s"
     holders = listed([names[land["seat"]] for land in lands if land["cards"]])
     last = "Your hand" if loser == YOU else f"{loser}'s hand"
     return {
         "well": loser != YOU,
         "headline": does(loser, "lose"),
-        "reason": f"{holders} had four of a kind. {last} was last on the pile, by {margin:.2f} s. {timing}",
+        "reason": f"{holders} had four of a kind. {last} was last on the pile, by {margin}. {timing}".strip(),
         "rows": [
             {"seat": seat, "cards": land["cards"], "note": f"{landed:.2f} s"}
             for (seat, landed), land in zip(pile, lands, strict=True)

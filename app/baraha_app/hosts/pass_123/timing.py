@@ -48,6 +48,8 @@ class Race:
     cue: float  # when they are shown the reason to slap
     lag: float  # how long before the cue it really happened
     hands: Sequence[tuple[int, float]]  # the other seats, and when each is seen to land if the person never does
+    start: float  # on the engine's clock, what the person's time is added to
+    shown_late: float  # the other hands, where the person holds four of a kind
 
     @property
     def patience(self) -> float:
@@ -60,15 +62,21 @@ class Race:
 
     def time_of(self, reaction: float, false_starts: int) -> tuple[float, str]:
         """The time that enters the race for a slap `reaction` after the cue, and a sentence on how it adds up."""
-        reaction = min(reaction, self.patience)
         false_starts += reaction < QUICKEST_REACTION
+        waited, reaction = reaction >= self.patience, round(min(reaction, self.patience), 2)
         penalty = false_starts * FALSE_START
-        parts = [f"You reacted in {reaction:.2f} s" if reaction < self.patience else f"You waited {reaction:.2f} s"]
+        parts = [f"You {'waited' if waited else 'reacted in'} {reaction:.2f} s"]
         if self.lag:
             parts.append(f"plus {self.lag:.2f} s for looking at your cards")
         if penalty:
             parts.append(f"plus {penalty:.2f} s for {counted(false_starts, 'false start')}")
-        return round(reaction + self.lag + penalty, 3), ", ".join(parts) + "."
+        seconds = round(reaction + self.lag + penalty, 2)
+        if self.start:
+            parts.append(f"plus {self.start:.2f} s until the pile began")
+        sentence = ", ".join(parts) + (f": {self.start + seconds:.2f} s." if parts[1:] else ".")
+        if self.shown_late:
+            sentence += f" With your eyes on your cards, you saw other hands {self.shown_late:.2f} s late."
+        return seconds, sentence
 
 
 def open_race(hand: Hand, options: PassOptions, person: int, actions: Sequence[int], moment: float) -> Race:
@@ -77,8 +85,9 @@ def open_race(hand: Hand, options: PassOptions, person: int, actions: Sequence[i
     trial.move(actions, Timing(person, _NEVER))
     others = [(seat, landed) for seat, landed in pile(trial.table) if landed < _NEVER]
     if actions[person] == HAND_DOWN:
-        return Race(actions, True, 0.0, 0.0, [(seat, landed + lag_of_looking(options)) for seat, landed in others])
+        late = lag_of_looking(options) if others else 0.0
+        return Race(actions, True, 0.0, 0.0, [(seat, landed + late) for seat, landed in others], 0.0, late)
     lag = 0.0 if actions[person] >= FIRST_WATCH else lag_of_looking(options)
     cue = EARLIEST_PILE + moment * (LATEST_PILE - EARLIEST_PILE) + lag
     start = others[0][1]
-    return Race(actions, False, cue, lag, [(seat, cue + landed - start) for seat, landed in others])
+    return Race(actions, False, cue, lag, [(seat, cue + landed - start) for seat, landed in others], start, 0.0)

@@ -29,4 +29,5 @@ GUIDE = Guide(
     },
     hand="hand",
     score="Wins",
+    chance="chance to win",
 )

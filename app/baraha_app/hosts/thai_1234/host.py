@@ -6,10 +6,12 @@ import numpy as np
 
 from baraha.cards import rank_of
 from baraha.engine.game import Event
+from baraha.engine.hand import Hand
 from baraha.games.thai_1234 import GAME
-from baraha.games.thai_1234.observation import OBSERVATION, hand_of
+from baraha.games.thai_1234.observation import OBSERVATION, STATE, hand_of
 from baraha.games.thai_1234.plays import DROP
-from baraha_app.hosts.host import Host, Move, View
+from baraha.play.replay import Decision, Replay
+from baraha_app.hosts.host import Host, Move, RefusedError, Request, View
 from baraha_app.hosts.opponents import Entrant
 from baraha_app.hosts.phrases import shown
 from baraha_app.hosts.thai_1234 import narration
@@ -25,6 +27,37 @@ class Host1234(Host):
     game = GAME
     guide = GUIDE
     moves = MOVES
+    judges_moves = True
+
+    @staticmethod
+    def rewards(players: int) -> tuple[float, float]:
+        return -1 / (players - 1), 1
+
+    @staticmethod
+    def still(
+        hand: Hand, events: Sequence[Event], decisions: Sequence[Decision], names: Sequence[str], you: int | None
+    ) -> View:
+        state, history = STATE.split(hand.tables.states()[0]), hand.history()
+        badges = {event.seat: badge for event in history if (badge := narration.badge(event))}
+        badges |= {event.seat: "Wins" for event in history if event.kind == "win"}
+        shown = {you, *(event.seat for event in events if event.kind == "show")}
+        seats = [
+            {
+                "cards": np.flatnonzero(state["hands"][seat]).tolist(),
+                "secret": you is not None and seat not in shown,
+                "note": badges.get(seat, ""),
+                "out": not state["still_in"][seat],
+            }
+            for seat in range(len(names))
+        ]
+        lines = [
+            {"text": text, "secret": event.private and you not in (None, event.seat)}
+            for event in events
+            if (text := narration.sentence(event, names))
+        ]
+        played = [event.cards for event in history if event.kind in ("turn_up", "raise", "pass")][-1]
+        facts = {"Count": int(state["count"]), "Stock": int(state["stock"])}
+        return {"facts": facts, "cards": played, "seats": seats, "lines": lines, "movers": hand.seats_to_move}
 
     def deal(self) -> list[View]:
         if winners := self._winners():
@@ -40,15 +73,18 @@ class Host1234(Host):
         return [entrants[who] for who in order]
 
     def _deal(self) -> None:
-        # What lies on the table besides the seats' own cards.
-        self._badges = [""] * self.setup.players
-        self._shown: dict[int, Sequence[int]] = {}
-        self._plays: list[Sequence[int]] = []
-        self._hand: list[int] = []
+        self._clear()
         dealt = self.match.deal(self._dealer)
         if self._draw_for_deal:
             self._show_draw_for_deal()
         self._show(dealt)
+
+    def _clear(self) -> None:
+        """What lies on the table besides the seats' own cards."""
+        self._badges = [""] * self.setup.players
+        self._shown: dict[int, Sequence[int]] = {}
+        self._plays: list[Sequence[int]] = []
+        self._hand: list[int] = []
 
     def _show_draw_for_deal(self) -> None:
         events = [
@@ -129,3 +165,28 @@ class Host1234(Host):
 
     def _winners(self) -> list[int]:
         return [event["seat"] for event in self._events("win")]
+
+
+class Practice1234(Host1234):
+    """A saved hand from one of a seat's decisions on. The cards that it had not seen are dealt afresh for each try."""
+
+    _practice = True
+
+    def __init__(self, request: Request, replay: Replay, seat: int, moves_made: int) -> None:
+        self._seat, self._position = seat, replay.dealt()
+        for _ in zip(range(moves_made), replay.play(self._position), strict=False):
+            pass
+        if self._position.seats_to_move != [seat]:
+            raise RefusedError("That move was not yours to make.")
+        super().__init__(request)
+
+    def _take_seats(self, entrants: list[Entrant]) -> list[Entrant]:
+        return [*entrants[1 : self._seat + 1], entrants[0], *entrants[self._seat + 1 :]]
+
+    def _deal(self) -> None:
+        self._clear()
+        hand = self._position.redealt(self._seat, np.random.default_rng(self._chance.getrandbits(64)))
+        self._show(self.match.deal(hand.dealer, hand.deck()))
+        for actions in hand.moves:
+            self._show(self.match.move(actions))
+        self._steps = []

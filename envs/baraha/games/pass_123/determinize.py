@@ -43,6 +43,8 @@ def determinize(table: Table, observation: np.ndarray) -> None:
         clear(table.memory[seat])
         table.trails[seat] = 0
         arrange(table, seat)
+    for rank in range(table.players):  # The slots are in order, so the first and the last tell four of a kind.
+        table.completers |= observation[_AT.hand_rank + rank] & observation[_AT.hand_rank + 13 * (HAND_SIZE - 1) + rank]
     if table.passes == table.max_passes and not table.completers:  # Only a race goes on after the last pass.
         table.completers = 2 << roll(table, table.players - 1)
     for position in range(_MEMORY_SIZE):

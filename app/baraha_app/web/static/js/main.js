@@ -1,8 +1,11 @@
 // Between the lobby and the table.
 
-import { api } from "./api.js";
+import { api, GONE } from "./api.js";
+import { button } from "./dom.js";
 import { TABLES } from "./games/index.js";
 import { showLobby, tellLobby } from "./lobby.js";
+import { showNotice } from "./notice.js";
+import { ENDED } from "./table.js";
 import { forgetMatch, recallMatch, rememberMatch } from "./tab.js";
 
 function sitDown(games, state, pace) {
@@ -12,13 +15,13 @@ function sitDown(games, state, pace) {
 
 async function main() {
   const games = await api.games();
-  const match = await recallMatch();
-  if (match) {
+  for (let match; (match = await recallMatch()); ) {
     try {
       return sitDown(games, await api.resume(match.id), match.pace);
     } catch (error) {
+      if (error.status !== GONE) throw error;
       forgetMatch();
-      tellLobby(error.message);
+      tellLobby(ENDED);
     }
   }
   showLobby(games, async (table, pace) => {
@@ -28,4 +31,4 @@ async function main() {
   });
 }
 
-main().catch((error) => tellLobby(error.message));
+main().catch((error) => showNotice(error.message, button("Try again", { onclick: () => location.reload() })));

@@ -1,16 +1,18 @@
-// What lies over the felt: the champion's hints, and how a hand ended.
+// What lies over the felt: the expert's hints, and how a hand ended.
 
 import { cardFace } from "./cards.js";
 import { byId, button, html, setChildren } from "./dom.js";
+import { ignoreEarlyTaps } from "./notice.js";
 
 /** `take` gets the move of a hint that is pressed. */
-export function showHints(hints, take) {
-  const row = ({ text, probability, move }) => {
-    const share = `${Math.round(100 * probability)}%`;
+export function showHints(hints, meaning, take) {
+  const row = ({ text, chance, move }) => {
+    const share = `${Math.round(100 * chance)}%`;
     const properties = { type: "button", "--share": share, onclick: () => take(move) };
     return html("button", properties, html("span", {}, text), html("b", {}, share));
   };
-  setChildren(byId("hints"), html("h2", {}, "The champion would"), hints.map(row));
+  setChildren(byId("hints"), html("h2", {}, `The best moves, with your ${meaning}`), hints.map(row));
+  ignoreEarlyTaps(byId("hints"));
   byId("hints").hidden = false;
 }
 
@@ -46,7 +48,8 @@ export function hideOutcome() {
   byId("outcome").hidden = true;
 }
 
-export const endButtons = (noun, replayAddress, dealAgain) => [
-  button(`Next ${noun}`, { id: "next", class: "primary", onclick: dealAgain }, "Enter"),
-  html("a", { id: "save", class: "button", href: replayAddress, download: true }, "Save replay"),
+export const endButtons = (nextLabel, { next, review, save }) => [
+  button(nextLabel, { id: "next", class: "primary", onclick: next }, "Enter"),
+  button("Review", { id: "open-review", onclick: review }, "V"),
+  button("Save replay", { id: "save", onclick: save }),
 ];

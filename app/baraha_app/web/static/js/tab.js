@@ -8,15 +8,34 @@ export async function rememberMatch(match) {
   await claim(match.id);
 }
 
+const stored = () => JSON.parse(sessionStorage.getItem(KEY));
+
+/** After a practice hand, the tab goes back to the match that it came from. */
 export function forgetMatch() {
-  sessionStorage.removeItem(KEY);
+  const { back } = stored() ?? {};
+  if (back) sessionStorage.setItem(KEY, JSON.stringify(back));
+  else sessionStorage.removeItem(KEY);
+}
+
+/** It is played after the next reload. */
+export function beginPractice(id) {
+  const present = stored();
+  const back = present?.practice ? present.back : present;
+  sessionStorage.setItem(KEY, JSON.stringify({ id, pace: present?.pace ?? 1, practice: true, back }));
+}
+
+/** What the server has yet to hear of, kept through a reload: a move on its way, the gaze, false starts. */
+export const notes = () => stored()?.notes ?? {};
+
+export function keepNotes(more) {
+  if (stored()) sessionStorage.setItem(KEY, JSON.stringify({ ...stored(), notes: { ...notes(), ...more } }));
 }
 
 export async function recallMatch() {
-  const match = JSON.parse(sessionStorage.getItem(KEY));
+  const match = stored();
   // A duplicated tab inherits the storage, but not the lock.
   if (match && (await claim(match.id))) return match;
-  forgetMatch();
+  sessionStorage.removeItem(KEY);
   return null;
 }
 

@@ -3,7 +3,6 @@
 const SHOUT = ["1", "2", "3", "Pass!"];
 
 export class Beat {
-  falseStarts = 0;
   timers = [];
   cuedAt = null;
 
@@ -42,7 +41,6 @@ export class Beat {
   /** `time` is that of the key or the touch itself. */
   slap(time) {
     if (this.cuedAt !== null && time >= this.cuedAt) return this.finish((time - this.cuedAt) / 1000);
-    this.falseStarts += 1;
     this.show.falseStart();
   }
 

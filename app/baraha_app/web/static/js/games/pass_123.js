@@ -5,7 +5,10 @@ import { ringOfArrows } from "../art.js";
 import { cardBack, cardFace } from "../cards.js";
 import { byId, button, html, setChildren } from "../dom.js";
 import { flyAcross, flyIn, pop, shake, sleep } from "../motion.js";
+import { dialogsClosed } from "../notice.js";
+import { toggleRecord } from "../record.js";
 import { TO_THE_LEFT } from "../seats.js";
+import { keepNotes, notes } from "../tab.js";
 import { SHARED_KEYS, Table } from "../table.js";
 import { Beat } from "./beat.js";
 import { Pile } from "./pile.js";
@@ -22,17 +25,36 @@ export class TablePass extends Table {
     ...SHARED_KEYS,
   ];
 
-  watching = false;
-  falseStarts = 0; // those that the server has not been told of
+  watching = notes().watching ?? this.state.table.watching;
   beat = null;
   news = ""; // what the latest pass brought
+
+  /** Those that the server has not been told of. They go with this turn's move, however often that is sent. */
+  get falseStarts() {
+    const { turn, count } = notes().falseStarts ?? {};
+    return turn === this.state.turn ? count : 0;
+  }
+
+  /** The race does not wait, so nothing may be opened over a beat. */
+  set phase(phase) {
+    super.phase = phase;
+    const racing = this.state.table.timed && (phase === "busy" || phase === "slap");
+    byId("rules").disabled = byId("show-record").disabled = racing;
+    if (racing && byId("record").classList.contains("open")) toggleRecord();
+  }
+
+  get phase() {
+    return super.phase;
+  }
 
   begin() {
     this.pile = new Pile(this.seats);
     this.shout = html("div", { class: "shout" });
     this.tally = html("div", { class: "tally" });
     setChildren(byId("centre"), this.shout, html("div", { class: "idle" }, ringOfArrows(), this.tally), this.pile.node);
-    byId("arena").addEventListener("pointerdown", (event) => this.beat?.slap(event.timeStamp));
+    byId("arena").addEventListener("pointerdown", (event) => {
+      if (this.beat || (this.phase === "slap" && !event.target.closest(".panel"))) this.slap(event.timeStamp);
+    });
     return super.begin();
   }
 
@@ -62,7 +84,7 @@ export class TablePass extends Table {
   }
 
   async dealOut(table) {
-    [this.falseStarts, this.news] = [0, ""];
+    this.news = "";
     this.pile.keepOnly([]);
     this.say("Dealing…");
     const middle = this.pile.node.getBoundingClientRect();
@@ -94,6 +116,11 @@ export class TablePass extends Table {
     byId("room").dataset.gaze = byId("room").dataset.cue = "";
     this.shout.textContent = "";
     this.hand.lift([]);
+    const { outcome, prompt } = this.state;
+    // The pile is whatever the server says, however the page came here.
+    const down = outcome?.rows ?? (this.unseen ? [] : (prompt?.race?.hands ?? []).slice(0, +!prompt?.race?.complete));
+    this.pile.keepOnly(down.map(({ seat }) => seat));
+    for (const { seat } of down) this.pile.land(seat, { atOnce: true });
     super.settle();
   }
 
@@ -102,8 +129,10 @@ export class TablePass extends Table {
     this.say(passing ? `${this.news} ${prompt.text}` : prompt.text, passing ? "" : "urgent");
     this.hand.enable(passing);
     this.offerControls();
-    // After a reload there are no steps. The person then knows what is coming, so their time is drawn.
-    if (prompt.race && this.state.steps.length) this.race();
+    if (!prompt.race) return;
+    if (this.unseen) return this.race();
+    // After a reload the person knows what is coming, so their time is drawn.
+    byId("room").dataset.cue = prompt.race.complete ? "cards" : "pile";
   }
 
   offerControls() {
@@ -127,6 +156,7 @@ export class TablePass extends Table {
     if (this.phase !== "pass") return;
     const focused = byId("actions").contains(document.activeElement);
     this.watching = watching;
+    keepNotes({ watching });
     this.offerControls();
     if (focused) byId(watching ? "watch" : "look").focus();
     this.say(
@@ -142,7 +172,7 @@ export class TablePass extends Table {
     this.hand.lift([slot]);
     const state = await this.request(() => api.move(this.state, move));
     if (!state) return;
-    [this.state, this.falseStarts] = [state, 0];
+    this.state = state;
     byId("room").dataset.gaze = move.watch ? "table" : "cards";
     this.say(state.table.timed ? "Slap if you see a hand go down." : "");
     if (!state.steps.length) return this.race();
@@ -152,13 +182,15 @@ export class TablePass extends Table {
   }
 
   async race() {
+    this.phase = "busy";
+    // The person's hand lands with the answer, in its true place: others may be down that were yet to be shown.
     const seconds = await this.runBeat(this.state.prompt.race);
-    this.pile.land(this.state.you);
     this.phase = "slap";
     await this.send({ kind: "slap", seconds, false_starts: this.falseStarts });
   }
 
   async runBeat(race) {
+    await dialogsClosed();
     const { timed, shout, false_start: penalty } = this.state.table;
     const beat = new Beat({
       word: (word) => {
@@ -172,21 +204,23 @@ export class TablePass extends Table {
       },
       land: (seat, how) => this.pile.land(seat, how),
       falseStart: () => {
+        keepNotes({ falseStarts: { turn: this.state.turn, count: this.falseStarts + 1 } });
         this.say(`False start! That adds ${penalty} s to your time this round.`, "refused");
         shake(byId("message"));
       },
     });
     this.beat = timed ? beat : null;
+    byId("leave").disabled = timed;
     if (timed) byId("slap").disabled = false;
     const reaction = await beat.run(timed ? shout : UNTIMED_SHOUT, race);
     this.beat = null;
-    this.falseStarts += beat.falseStarts;
+    byId("leave").disabled = false;
     return reaction;
   }
 
   slap(time) {
     if (this.beat) this.beat.slap(time);
-    else if (this.phase === "slap") this.send({ kind: "slap" });
+    else if (this.phase === "slap") this.send({ kind: "slap", false_starts: this.falseStarts });
     else if (this.phase === "pass") this.say("There is no pile yet. Pick a card to pass.");
   }
 

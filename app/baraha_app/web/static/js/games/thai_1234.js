@@ -22,6 +22,7 @@ export class Table1234 extends Table {
   ];
 
   picked = []; // cards
+  way = null; // of playing them, if a hint has said
   skipping = false;
 
   begin() {
@@ -101,6 +102,8 @@ export class Table1234 extends Table {
 
   settle() {
     this.skipping = false;
+    if (this.settledAt !== this.state.turn) [this.picked, this.way] = [[], null];
+    this.settledAt = this.state.turn;
     super.settle();
   }
 
@@ -129,6 +132,7 @@ export class Table1234 extends Table {
   pick(slot) {
     const card = this.hand.cards[slot];
     this.picked = this.hand.cards.filter((each) => this.picked.includes(each) !== (each === card));
+    this.way = null;
     this.offerPlays();
   }
 
@@ -139,7 +143,7 @@ export class Table1234 extends Table {
     const slots = cards.map((card) => this.hand.cards.indexOf(card));
     const total = slots.reduce((sum, slot) => sum + values[slot], 0);
     this.hand.lift(slots);
-    const ways = plays.filter((play) => String(play.cards) === String(cards));
+    const ways = plays.filter((play) => String(play.cards) === String(cards) && (this.way ?? play.way) === play.way);
     const play = (way) => () => this.send({ kind: "play", cards, way });
     if (ways.length > 1) {
       this.say("These cards can raise or pass. Which?");
@@ -157,7 +161,7 @@ export class Table1234 extends Table {
   takeHint(move) {
     if (move.kind !== "play") return this.send(move);
     hideHints();
-    this.picked = move.cards;
+    [this.picked, this.way] = [move.cards, move.way];
     this.offerPlays();
   }
 

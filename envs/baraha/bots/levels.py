@@ -1,0 +1,31 @@
+"""`beginner` and `casual`: the champion, slipping now and then to its second or third choice."""
+
+from typing import Self
+
+import numpy as np
+
+from baraha.bots.bot import PolicyBot
+from baraha.bots.network import NetworkBot
+from baraha.engine.setup import Setup
+
+# How often each slips, where it has a choice.
+SLIPS = {"beginner": 0.45, "casual": 0.15}
+_SHARES = np.array([0, 2, 1], np.float32)  # of a slip, by the champion's order of preference
+
+
+class LevelBot(PolicyBot):
+    def __init__(self, name: str, champion: NetworkBot, seed: int, deterministic: bool) -> None:
+        super().__init__(name, champion._setup, seed, deterministic)
+        self._champion = champion
+
+    def _probabilities(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        best, slips = self._champion._probabilities(observations, masks), np.zeros(masks.shape, np.float32)
+        order = np.where(masks, -best, 1).argsort(axis=1, kind="stable")[:, : len(_SHARES)]
+        np.put_along_axis(slips, order, _SHARES, axis=1)
+        total = (slips := slips * (masks != 0)).sum(axis=1, keepdims=True)
+        return np.where(total > 0, best + SLIPS[self.name] * (slips / total.clip(min=1) - best), best)
+
+    def _at(self, setup: Setup) -> Self:
+        moved = super()._at(setup)
+        moved._champion = self._champion._at(setup)
+        return moved
