@@ -9,7 +9,7 @@ TABLES = [("1234", 2), ("1234", 4), ("123pass", 3), ("123pass", 5)]
 if __name__ == "__main__":
     print("| One seat of | Among |", " | ".join(f"{game}, {players} seats" for game, players in TABLES), "|")
     print("|---" * (2 + len(TABLES)) + "|")
-    for below, level in itertools.pairwise(["random", "beginner", "casual", "champion"]):
+    for below, level in itertools.pairwise(["beginner", "casual", "champion"]):
         cells = []
         for game, players in TABLES:
             found = baraha.evaluate(game, [level, below], players, hands=6000, seed=2001).bots[0]

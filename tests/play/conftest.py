@@ -36,7 +36,9 @@ def visit(browser, address):
             faults.append(message.text)
 
     def visit(device, at=address, before=lambda page: None):
-        contexts.append(context := browser.new_context(**device))
+        if pages.IN_FIREFOX and device.get("has_touch"):
+            pytest.skip("a stock Firefox cannot be tapped")
+        contexts.append(context := browser.new_context(**device | pages.UNEMULATED))
         context.set_default_timeout(pages.PATIENCE)
         context.add_init_script(pages.WAIT_FOR_ANY_SLAP)
         context.on("console", note)

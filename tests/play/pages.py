@@ -24,14 +24,21 @@ WAIT_FOR_ANY_SLAP = """{
     const later = setTimeout;
     setTimeout = (action, ms) => (ms >= 4000 && String(action).includes("finish")) || later(action, ms);
 }"""
+IN_FIREFOX = os.environ.get("BARAHA_TEST_BROWSER") == "firefox"
+# Playwright drives a stock Firefox over WebDriver BiDi, which cannot emulate these.
+UNEMULATED = (
+    dict.fromkeys(["color_scheme", "reduced_motion", "forced_colors", "contrast"], "null") if IN_FIREFOX else {}
+)
 SEED = 6  # The person opens in 1234, so the first position does not depend on the bots.
 expect.set_options(timeout=PATIENCE)
 
 
 def launch(playwright):
-    if os.environ.get("BARAHA_TEST_BROWSER") == "firefox":
+    if IN_FIREFOX:
         path = shutil.which("firefox") or shutil.which("firefox-esr")
-        return playwright.firefox.launch(channel="moz-firefox", executable_path=path)
+        return playwright.firefox.launch(
+            channel="moz-firefox", executable_path=path, firefox_user_prefs={"ui.prefersReducedMotion": 1}
+        )
     path = find_chromium(playwright)
     assert path, "there is no Chromium; run `python tests/play/chromium.py` to install one"
     return playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])

@@ -9,6 +9,7 @@ from play.pages import PHONE, STILL, cards, next_phase, play_the_hand, servers_s
 from runs import run_command
 
 SAVED = Path(__file__).parents[1] / "promises" / "stored" / "replay-1"
+NARROW = PHONE | {"has_touch": False}
 MARKUP = "</script><img src=x>"
 
 
@@ -46,7 +47,7 @@ def test_a_hand_is_reviewed_and_tried_again_and_the_match_goes_on(visit):
 
 
 def test_a_saved_hand_opens_in_the_lobby_and_as_a_page_and_its_names_stay_text(visit, game, tmp_path):
-    path, page = saved(game, tmp_path), visit(PHONE)
+    path, page = saved(game, tmp_path), visit(NARROW)
     page.wait_for_selector("#start")
     (tmp_path / "bad.json").write_text("{")
     page.set_input_files("#replay-file", tmp_path / "bad.json")
@@ -57,9 +58,9 @@ def test_a_saved_hand_opens_in_the_lobby_and_as_a_page_and_its_names_stay_text(v
     out = tmp_path / "review.html"
     assert run_command("replay --html", out, path) == 0
     assert run_command("replay --html", out, path) == 2
-    alone = visit(PHONE, out.as_uri())
+    alone = visit(NARROW, out.as_uri())
     for each in (page, alone):
-        each.tap("#forward")
+        each.click("#forward")
         expect(each.locator(".facts")).to_contain_text("Move 2 of")
         assert each.evaluate("document.images.length + document.documentElement.scrollWidth - innerWidth") == 0
     assert alone.inner_text(".still") == page.inner_text(".still")

@@ -62,6 +62,7 @@ def test_defaults_follow_the_game_but_a_subclass_keeps_its_own():
 
     turns, at_once, mine = settings("1234", "ppo"), settings("123pass", "ppo"), settings("123pass", Mine)
     assert (turns["network"], at_once["network"]) == ("odds", "slots")
+    assert settings("1234-small", "ppo")["optimizer"] != turns["optimizer"]
     assert at_once["final_entropy"] > turns["final_entropy"]
     assert mine == at_once | {"entropy": 0.123}
 

@@ -11,7 +11,7 @@ import torch
 import baraha
 from baraha.errors import BarahaError
 from baraha_training import export_policy
-from baraha_training.export import load_weights
+from baraha_training.bot_files import load_weights
 from baraha_training.networks.bot import evaluate
 from baraha_training.run.learner import Learner
 from runs import decisions, tiny_recipe, train

@@ -11,7 +11,7 @@ from pydantic import NonNegativeFloat, PositiveFloat
 from torch import Tensor
 
 from baraha_training.algorithms.collection import Experience
-from baraha_training.algorithms.self_play import SelfPlay, TunedSettings
+from baraha_training.algorithms.self_play import SETTLING, SelfPlay, TunedSettings
 
 
 class MMDSettings(TunedSettings):
@@ -24,6 +24,7 @@ class MMDSettings(TunedSettings):
     floor: NonNegativeFloat = 0.0002
     value_weight: NonNegativeFloat = 1.0
 
+    if_few_cards: ClassVar[dict[str, Any]] = SETTLING | {"floor": 0.0006, "value_weight": 0.2}
     if_simultaneous: ClassVar[dict[str, Any]] = TunedSettings.if_simultaneous | {
         "temperature": 0.05,
         "final_temperature": 0.012,

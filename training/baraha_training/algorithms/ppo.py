@@ -7,7 +7,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat
 from torch import Tensor
 
 from baraha_training.algorithms.collection import Experience
-from baraha_training.algorithms.self_play import SelfPlay, TunedSettings
+from baraha_training.algorithms.self_play import SETTLING, SelfPlay, TunedSettings
 
 
 class PPOSettings(TunedSettings):
@@ -22,6 +22,7 @@ class PPOSettings(TunedSettings):
     floor: NonNegativeFloat = 0.002
     value_weight: NonNegativeFloat = 3.0
 
+    if_few_cards: ClassVar[dict[str, Any]] = SETTLING | {"value_weight": 0.5}
     if_simultaneous: ClassVar[dict[str, Any]] = TunedSettings.if_simultaneous | {
         "entropy": 0.07,
         "final_entropy": 0.015,

@@ -21,8 +21,8 @@ from baraha_training.algorithms.algorithm import Algorithm, Task, Update, setups
 from baraha_training.algorithms.collection import Behaviour, Collector, Experience
 from baraha_training.algorithms.muon import Muon
 from baraha_training.algorithms.opponents import Opponents
+from baraha_training.bot_files import load_weights
 from baraha_training.devices import Threads, check_memory
-from baraha_training.export import load_weights
 from baraha_training.networks import make_network, networks_for
 from baraha_training.networks.critic import StateCritic
 from baraha_training.networks.network import Layers, Network, memory_size_of
@@ -33,6 +33,9 @@ Loss = Callable[[Experience], tuple[Tensor, dict[str, Tensor]]]
 # A smaller share of a minibatch spends more time in Python, where threads take turns, than in arithmetic.
 _FEWEST_ROWS_A_THREAD = 256
 _WEIGHT_DECAY = 0.05
+_FEW_CARDS = 13
+# Muon's steps stay large as the gradient fades, so near an equilibrium a policy gradient circles it and never settles.
+SETTLING = {"network": "flat", "width": 128, "optimizer": "adam", "learning_rate": 2e-3, "trace": 0.8}
 
 
 class SelfPlaySettings(Checked):
@@ -63,7 +66,9 @@ class SelfPlaySettings(Checked):
 class TunedSettings(SelfPlaySettings):
     """What the built-in algorithms start from. Their network is the best that fits the game."""
 
-    # Defaults for a game in which all seats act at once, where any habit is soon read and answered.
+    # Other defaults for a game of turns with so few cards that its equilibrium is within reach.
+    if_few_cards: ClassVar[dict[str, Any]] = {}
+    # And for a game in which all seats act at once, where any habit is soon read and answered.
     if_simultaneous: ClassVar[dict[str, Any]] = {"learning_rate": 3e-3, "trace": 0.8}
 
     width: int = Field(64, ge=8, le=4096)
@@ -114,7 +119,11 @@ class SelfPlay(Algorithm):
     def _defaults(cls, setups: Sequence[Setup], given: Mapping[str, Any]) -> dict[str, Any]:
         game, defaults = setups[0].game, {}
         if issubclass(cls.Settings, TunedSettings):
-            defaults = {"network": networks_for(game)[0]} | (cls.Settings.if_simultaneous if game.simultaneous else {})
+            defaults = {"network": networks_for(game)[0]}
+            if game.simultaneous:
+                defaults |= cls.Settings.if_simultaneous
+            elif len(setups[0].faces) <= _FEW_CARDS:
+                defaults |= cls.Settings.if_few_cards
         for kind in cls.Settings.__mro__:
             if not kind.__module__.startswith("baraha_training."):  # A subclass's own defaults stand.
                 defaults = {

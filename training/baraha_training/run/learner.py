@@ -21,8 +21,8 @@ from baraha.files import write_atomically
 from baraha.workers import usable_cores
 from baraha_training.algorithms import find_algorithm
 from baraha_training.algorithms.algorithm import Task
+from baraha_training.bot_files import bot_file_bytes, describe_bot
 from baraha_training.devices import choose_device
-from baraha_training.export import bot_file_bytes, describe_bot
 from baraha_training.run.curve import exact_point, score_policy
 from baraha_training.run.folder import Checkpoint, Progress, versions
 from baraha_training.run.recipe import Recipe

@@ -20,7 +20,7 @@ from baraha.engine.setup import Setup
 from baraha.errors import BarahaError, WrongTypeError, warn
 from baraha.files import check_folder, user_path, write_atomically
 from baraha.games import find_game, game_ids
-from baraha_training.export import bot_file_bytes, describe_bot
+from baraha_training.bot_files import bot_file_bytes, describe_bot
 from baraha_training.run.folder import versions
 from baraha_training.run.recipe import make_recipe
 
