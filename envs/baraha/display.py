@@ -5,6 +5,7 @@ import functools
 import html
 import io
 import sys
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -108,8 +109,8 @@ class Bar:
 
 @contextmanager
 def progress_bar(label: str, total: float = 1, quiet: bool = False) -> Iterator[Bar]:
-    """A bar on standard error, if that is a terminal."""
-    if quiet or not (sys.stderr and sys.stderr.isatty()):
+    """A bar on standard error, if that is a terminal. Other threads show none, since they would fight over it."""
+    if quiet or threading.current_thread() is not threading.main_thread() or not (sys.stderr and sys.stderr.isatty()):
         yield Bar()
         return
     from rich.console import Console

@@ -103,9 +103,13 @@ def exploitability(
         The result, with `exploitability`, `nash_conv`, and by seat `gains` and `values`.
     """
     setup = make_setup(game, num_players, options)
+    refuse_if_too_large(setup)
+    return judge(make_bot(bot, setup, imports=True))
+
+
+def refuse_if_too_large(setup: Setup) -> None:
     if (decisions := decisions_in(setup)) > MOST_DECISIONS:
         _refuse_if_too_many_histories(setup, decisions)
-    return judge(make_bot(bot, setup, imports=True))
 
 
 def judge(bot: Bot, quiet: bool = False) -> Exploitability:

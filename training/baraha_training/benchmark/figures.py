@@ -27,12 +27,12 @@ def learning_curves(results: Results) -> Figure:
             if entry["curve"][0]["interval"]:
                 low, high = np.transpose([point["interval"] for point in entry["curve"]])
                 axes.fill_between(spent, low, high, color=colours[name], alpha=0.18, linewidth=0)
-        if baseline := task["baselines"]["random"]["against"].get(task["curve_against"]):
+        exact, in_steps = task["curve_of"] == "exploitability", "steps" in task["budget"]
+        if baseline := task["baselines"]["random"]["against"].get("exploitability" if exact else task["curve_against"]):
             axes.axhline(baseline["value"], color="grey", linestyle="--", linewidth=1)
-        unit = "Decisions" if results["suite"]["steps"] else "CPU seconds"
-        axes.set_xlabel(unit)
-        axes.set_ylabel(f"Reward against {task['curve_against']}", parse_math=False)
-        axes.xaxis.set_major_formatter(EngFormatter() if results["suite"]["steps"] else "{x:g}")
+        axes.set(xlabel="Decisions" if in_steps else "CPU seconds", yscale="log" if exact else "linear")
+        axes.set_ylabel("Exploitability" if exact else f"Reward against {task['curve_against']}", parse_math=False)
+        axes.xaxis.set_major_formatter(EngFormatter() if in_steps else "{x:g}")
         _tidy(axes)
     lines = [Line2D([], [], color=colour) for colour in colours.values()] + [Line2D([], [], color="grey", ls="--")]
     legend = figure.legend(lines, [*colours, "random"], loc="outside lower center", ncols=5, frameon=False)
@@ -50,7 +50,7 @@ def overall(results: Results) -> Figure:
     figure = Figure(figsize=(_WIDTH, 1.3 + 0.34 * max(len(ranked), len(pairs))), layout="constrained")
     left, right = figure.subplots(1, 2)
     _draw_intervals(left, [(name, means[name], colours[name]) for name in ranked])
-    left.set(title="Interquartile mean", xlabel="Score: 0 is random, and 1 the best reference")
+    left.set(title="Interquartile mean", xlabel="Score: 0 is random, and 1 the best reference or a measure of 0")
     _draw_intervals(right, [(" over ".join(pair), chances[pair], colours[pair[0]]) for pair in pairs])
     right.set(title="Probability of improvement", xlabel="Chance that a run is the better one", xlim=(-0.02, 1.02))
     right.axvline(0.5, color="grey", linestyle="--", linewidth=1)

@@ -1,6 +1,7 @@
 """A benchmark's report: one HTML page that needs no other file and runs no script."""
 
 import base64
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,14 @@ from matplotlib.figure import Figure
 
 from baraha.arena.heat_map import picture
 from baraha_training.benchmark import figures
-from baraha_training.benchmark.aggregates import RESAMPLES
+from baraha_training.benchmark.aggregates import ENOUGH_SEEDS, RESAMPLES
 
 _NOTHING = "-"
+RANKING_HEADINGS = ["Bot", "Value", "95% interval", "Clearly ahead of", "CPU seconds a run"]
+_LATEX = str.maketrans(
+    {sign: f"\\{sign}" for sign in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "[": "{[}", "*": "{*}"}
+)
 
 
 def render_report(results: dict[str, Any]) -> str:
@@ -24,6 +30,9 @@ def render_report(results: dict[str, Any]) -> str:
         **{key: results[key] for key in ("suite", "tasks", "failures", "runs")},
         about=in_words(results["suite"]),
         summary=summary_rows(results),
+        rankings={name: ranking_rows(task) for name, task in results["tasks"].items()},
+        ranking_headings=RANKING_HEADINGS,
+        few_seeds=fewest_seeds(results["suite"]) < ENOUGH_SEEDS,
         pictures={draw.__name__: _as_address(draw(results)) for draw in drawings if results["runs"]},
         versions=sorted(versions),
         resamples=RESAMPLES,
@@ -31,9 +40,39 @@ def render_report(results: dict[str, Any]) -> str:
 
 
 def in_words(suite: dict[str, Any]) -> str:
+    if any(task["steps"] or task["seeds"] for task in suite["tasks"].values()):
+        return f"{len(suite['algorithms'])} algorithms on {len(suite['tasks'])} tasks, with budgets and seeds by task"
     counts = [(len(suite[f"{what}s"]), what) for what in ("algorithm", "task", "seed")]
     budget = f"{suite['steps']:,} decisions" if suite["steps"] else f"{suite['cpu_seconds']:g} CPU seconds"
     return ", ".join(f"{count} {what}{'s' * (count != 1)}" for count, what in counts) + f", {budget} a run"
+
+
+def fewest_seeds(suite: dict[str, Any]) -> int:
+    return min(len(task["seeds"] or suite["seeds"]) for task in suite["tasks"].values())
+
+
+def ranking_rows(task: dict[str, Any]) -> list[list[str]]:
+    rows, style = [], ".4f" if task["measure"] == "exploitability" else "+z.3f"
+    for row in task["ranking"]:
+        interval = " to ".join(format(end, style) for end in row["interval"] or ()) or _NOTHING
+        seconds = _NOTHING if row["fixed"] else f"{task['algorithms'][row['name']]['cpu_seconds']:,.0f}"
+        name = row["name"] + " (fixed)" * row["fixed"]
+        rows.append([name, format(row["value"], style), interval, ", ".join(row["beats"]) or _NOTHING, seconds])
+    return rows
+
+
+def for_papers(results: dict[str, Any]) -> dict[str, bytes]:
+    """The rankings as a LaTeX table, and the learning curves, by file name."""
+
+    def line(cells: Sequence[str]) -> str:
+        return " & ".join(cell.translate(_LATEX) for cell in cells) + r" \\"
+
+    lines = [r"\begin{tabular}{lrrlr}", line(RANKING_HEADINGS)]
+    for name, task in results["tasks"].items():
+        heading = f"{name}: {task['title']}, {task['better']} is better".translate(_LATEX)
+        lines += [r"\hline", rf"\multicolumn{{5}}{{l}}{{\textbf{{{heading}}}}} \\", *map(line, ranking_rows(task))]
+    curves = {f"curves.{kind}": picture(figures.learning_curves(results), kind) for kind in ("pdf", "svg")}
+    return {"ranking.tex": "\n".join([*lines, r"\end{tabular}", ""]).encode(errors="replace"), **curves}
 
 
 def summary_rows(results: dict[str, Any]) -> list[list[str]]:

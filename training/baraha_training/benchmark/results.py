@@ -10,8 +10,9 @@ import numpy as np
 from baraha.bots.baselines import main_baseline
 from baraha_training.benchmark.aggregates import Figure, interquartile_mean, mean_over_seeds, probability_of_improvement
 from baraha_training.benchmark.job import Failed, Job
+from baraha_training.benchmark.measures import EXPLOITABILITY, MEASURES, REFERENCES, over_seeds, ranking
 from baraha_training.benchmark.scoring import BASELINE, CROSS_PLAY, RANDOM, RUN
-from baraha_training.benchmark.suite import Suite
+from baraha_training.benchmark.suite import Suite, TaskEntry
 
 RESULTS_VERSION = 1
 # Unless a reference is at least this much better than `random`, it gives no scale, and a reward of 1 is used.
@@ -49,45 +50,59 @@ def _named(job: Job) -> Row:
 
 
 def _task_results(suite: Suite, task: str, runs: Mapping[Job, Row], matches: Sequence[Row]) -> Row:
-    played = [match for match in matches if match["task"] == task]
-    learned, baselines, crossed = (_rewards(played, kind) for kind in (RUN, BASELINE, CROSS_PLAY))
-    fixed = {bot: _over_opponents(rewards) for bot, rewards in baselines.items()}
-    level = {bot: float(np.mean(list(by_seed.values()))) for bot, by_seed in fixed.items()}
-    best = max(level, key=lambda bot: level[bot])
-    scale = level[best] - level[RANDOM]
+    table, played = suite.tasks[task], [match for match in matches if match["task"] == task]
+    measure = MEASURES[table.measure]
+    learned, baselines = (_figures(played, kind, measure.key) for kind in (RUN, BASELINE))
+    fixed, crossed = (
+        {bot: _over_opponents(each) for bot, each in baselines.items()},
+        _figures(played, CROSS_PLAY, "reward"),
+    )
+    level = {bot: measure.sign * float(np.mean(list(by_seed.values()))) for bot, by_seed in fixed.items()}
+    # Against references, the best of them scores 1. By any other measure, a value of 0 does.
+    best = max(level, key=lambda bot: level[bot]) if table.measure == REFERENCES else None
+    scale = (level[best] if best else 0) - level[RANDOM]
     algorithms = {}
     for name in (name for name in suite.algorithms if name in learned):
         means = _over_opponents(learned[name])
-        # A seed's deals were also played by `random`, which takes some of their luck out.
-        gains = np.array([mean - fixed[RANDOM][seed] for seed, mean in means.items()])
+        # Where `random` played a seed's deals too, that takes some of their luck out.
+        randoms = [fixed[RANDOM].get(seed, measure.sign * level[RANDOM]) for seed in means]
+        gains = measure.sign * np.subtract(list(means.values()), randoms)
         scores = gains / (scale if scale >= _LEAST_SCALE else 1)
         progress = [run["progress"] for job, run in runs.items() if (job.algorithm, job.task) == (name, task)]
         algorithms[name] = {
             "seeds": list(means),
+            "values": list(means.values()),
             "scores": scores.tolist(),
             "interquartile_mean": interquartile_mean([scores]),
             "gain_over_random": mean_over_seeds(gains.tolist()),
             "against": _summaries(learned[name]),
             "cross_play": _summaries(crossed[name]),
-            "decisions": float(np.mean([each["decisions"] for each in progress])),
-            "curve": _curve(suite, [each["curve"] for each in progress]),
+            **{key: float(np.mean([each[key] for each in progress])) for key in ("decisions", "cpu_seconds")},
+            "curve": _curve(suite, task, [each["curve"] for each in progress], _curve_key(table, runs, task)),
         }
+    by_seed = {name: entry["values"] for name, entry in algorithms.items()}
     return {
-        "references": suite.tasks[task].reference_bots(),
+        "measure": table.measure,
+        "title": measure.title.format(against=table.opponents()[0]),
+        "better": "higher" if measure.sign > 0 else "lower",
+        "ranking": ranking(by_seed, {bot: list(each.values()) for bot, each in fixed.items()}, measure),
+        "budget": suite.budget(task),
+        "references": table.reference_bots(),
         "scored_as_one": best if scale >= _LEAST_SCALE else None,
-        "curve_against": suite.tasks[task].curve_against or main_baseline(suite.tasks[task].setup().game),
+        "curve_of": _curve_key(table, runs, task),
+        "curve_against": table.curve_opponent() or main_baseline(table.setup().game),
         "algorithms": algorithms,
         "baselines": {bot: {"against": _summaries(rewards)} for bot, rewards in baselines.items()},
     }
 
 
-def _rewards(matches: Sequence[Row], kind: str) -> dict[str, dict[str, dict[int, float]]]:
+def _figures(matches: Sequence[Row], kind: str, key: str) -> dict[str, dict[str, dict[int, float]]]:
     """By bot, opponent and seed."""
-    rewards: dict[str, dict[str, dict[int, float]]] = defaultdict(lambda: defaultdict(dict))
+    figures: dict[str, dict[str, dict[int, float]]] = defaultdict(lambda: defaultdict(dict))
     for match in matches:
         if match["kind"] == kind:
-            rewards[match["bot"]][match["opponent"]][match["seed"]] = match["reward"]
-    return rewards
+            figures[match["bot"]][match["opponent"]][match["seed"]] = match[key]
+    return figures
 
 
 def _over_opponents(rewards: Mapping[str, dict[int, float]]) -> dict[int, float]:
@@ -99,13 +114,19 @@ def _summaries(rewards: Mapping[str, dict[int, float]]) -> dict[str, Figure]:
     return {opponent: mean_over_seeds(list(by_seed.values())) for opponent, by_seed in rewards.items()}
 
 
-def _curve(suite: Suite, curves: Sequence[Sequence[Row]]) -> list[Row]:
+def _curve_key(table: TaskEntry, runs: Mapping[Job, Row], task: str) -> str:
+    """A larger deck, or a network with memory, has no exploitability on its curve."""
+    exact = all(EXPLOITABILITY in run["progress"]["curve"][0] for job, run in runs.items() if job.task == task)
+    return EXPLOITABILITY if exact and table.measure == EXPLOITABILITY else "reward"
+
+
+def _curve(suite: Suite, task: str, curves: Sequence[Sequence[Row]], figure: str) -> list[Row]:
     """Runs are scored as an update ends, so each is first brought to the same even steps of the budget."""
-    [(unit, budget)] = suite.budget.items()
+    [(unit, budget)] = suite.budget(task).items()
     key = "decisions" if unit == "steps" else unit
     grid = np.linspace(0, budget, suite.curve_points + 1)
-    rewards = [np.interp(grid, [at[key] for at in curve], [at["reward"] for at in curve]) for curve in curves]
+    values = [np.interp(grid, [at[key] for at in curve], [at[figure] for at in curve]) for curve in curves]
     return [
-        {"spent": spent, **mean_over_seeds(column)}
-        for spent, column in zip(grid.tolist(), np.transpose(rewards).tolist(), strict=True)
+        {"spent": spent, **over_seeds(column, figure)}
+        for spent, column in zip(grid.tolist(), np.transpose(values).tolist(), strict=True)
     ]

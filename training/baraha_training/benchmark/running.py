@@ -41,12 +41,15 @@ class BenchmarkResult(Shown):
         return summary(self._results)
 
     def _parts(self) -> Iterator[str | Grid]:
-        from baraha_training.benchmark.report import in_words, summary_rows
+        from baraha_training.benchmark.report import RANKING_HEADINGS, in_words, ranking_rows, summary_rows
 
         results = self._results
         yield f"{results['suite']['title']}: {in_words(results['suite'])}"
+        for name, task in results["tasks"].items():
+            yield f"{name}. {task['title']}: {task['better']} is better."
+            yield Grid(RANKING_HEADINGS, ranking_rows(task))
         yield Grid(["Algorithm", "Overall", *results["tasks"]], summary_rows(results))
-        yield "Interquartile means with 95% intervals. 0 is random, and 1 the best of the reference bots."
+        yield "Interquartile means with 95% intervals. 0 is random, and 1 the best reference or a measure of 0."
         yield f"Report: {self.report}"
 
 
@@ -100,14 +103,16 @@ def run_benchmark(
         with progress_bar("Matches", len(matches)) as show:
             scores = play_matches(asked, store, matches, workers, show)
 
-        from baraha_training.benchmark.report import render_report
+        from baraha_training.benchmark.report import fewest_seeds, for_papers, render_report
 
         results = gather(asked, runs, {job: failed[job.key] for job in jobs if job.key in failed}, scores)
         files = {RESULTS: json.dumps(results, indent=2) + "\n", **spreadsheets(results), REPORT: render_report(results)}
         for name, text in files.items():
             write_atomically(folder / name, text.encode(errors="replace"))
-    if len(asked.seeds) < ENOUGH_SEEDS:
-        warn(f"with fewer than {ENOUGH_SEEDS} seeds the intervals can be too narrow; this suite has {len(asked.seeds)}")
+        for name, content in for_papers(results).items():
+            write_atomically(folder / name, content)
+    if (seeds := fewest_seeds(results["suite"])) < ENOUGH_SEEDS:
+        warn(f"with fewer than {ENOUGH_SEEDS} seeds the intervals can be too narrow; this suite has {seeds}")
     return BenchmarkResult(results, folder)
 
 

@@ -10,13 +10,17 @@ import baraha
 from baraha.arena.scoring import evaluate
 from baraha.bots.loading import bot_file_of
 from baraha.engine.chance import derive_seed
+from baraha.exact.answers import exploitability
 from baraha_training.benchmark.job import Job, digest
+from baraha_training.benchmark.measures import EXPLOITABILITY, RESPONSE
 from baraha_training.benchmark.store import Store
 from baraha_training.benchmark.suite import Suite
+from baraha_training.exploit.finding import find_exploit
 
 RANDOM = "random"
 # A run against a reference bot, a reference bot in a run's place, and a run against the same seed of an algorithm.
 RUN, BASELINE, CROSS_PLAY = "run", "baseline", "cross_play"
+_UNSEATED = (EXPLOITABILITY, RESPONSE)  # These seat no opponent, and judge a fixed bot just once.
 
 
 class Match(NamedTuple):
@@ -33,16 +37,18 @@ class Match(NamedTuple):
 
 def list_matches(suite: Suite, store: Store, finished: Sequence[Job]) -> list[Match]:
     matches = []
-    for (task, table), seed in product(suite.tasks.items(), suite.seeds):
-        runs = {job.algorithm: str(store.bot_path(job)) for job in finished if (job.task, job.seed) == (task, seed)}
-        references = {name: name for name in table.reference_bots()}
-        for kind, bots, opponents, hands in (
-            (RUN, runs, references, suite.hands),
-            (BASELINE, {RANDOM: RANDOM} | references, references, suite.hands),
-            (CROSS_PLAY, runs, runs, suite.cross_play_hands),
-        ):
-            for bot, opponent in product(bots, opponents):
-                matches.append(Match(kind, task, seed, bot, opponent, (bots[bot], opponents[opponent]), hands))
+    for task, table in suite.tasks.items():
+        fixed = {name: name for name in [RANDOM, *table.reference_bots()]}
+        judges = {name: name for name in table.opponents()}
+        for turn, seed in enumerate(suite.seeds_of(task)):
+            runs = {job.algorithm: str(store.bot_path(job)) for job in finished if (job.task, job.seed) == (task, seed)}
+            for kind, bots, opponents, hands in (
+                (RUN, runs, judges, suite.hands),
+                (BASELINE, {} if turn and table.measure in _UNSEATED else fixed, judges, suite.hands),
+                (CROSS_PLAY, runs, runs, suite.cross_play_hands),
+            ):
+                for bot, opponent in product(bots, opponents):
+                    matches.append(Match(kind, task, seed, bot, opponent, (bots[bot], opponents[opponent]), hands))
     return matches
 
 
@@ -79,12 +85,28 @@ def _keys(suite: Suite, matches: Sequence[Match]) -> Iterator[str]:
                 content = hashlib.sha256(path.read_bytes()).hexdigest() if path else f"{spec} {baraha.__version__}"
                 contents[match.task, spec] = content
         bots = [contents[match.task, spec] for spec in match.specs]
-        yield digest([setup.game.id, setup.players, setup.options, bots, match.seed, match.hands])[:24]
+        effort = [suite.tasks[match.task].response_steps] * (match.specs[1] == RESPONSE)
+        yield digest([setup.game.id, setup.players, setup.options, bots, match.seed, match.hands, *effort])[:24]
 
 
 def _play(suite: Suite, match: Match) -> dict[str, float]:
     """Every bot of one seed gets the same deals, and each seed its own, which are not those of training."""
     setup, seed = suite.tasks[match.task].setup(), derive_seed(match.seed, "benchmark")
+    if match.specs[1] == EXPLOITABILITY:
+        return {EXPLOITABILITY: exploitability(setup, match.specs[0]).exploitability}
+    if match.specs[1] == RESPONSE:
+        found = find_exploit(
+            setup.game,
+            match.specs[0],
+            players=setup.players,
+            options=setup.stored_options,
+            steps=suite.tasks[match.task].response_steps,
+            hands=match.hands,
+            seed=seed,
+            threads=1,
+            device="cpu",
+        ).to_dict()
+        return {key: found[key] for key in ("hands", "gain", "own_reward")}
     scored = evaluate(setup, match.specs, hands=match.hands, seed=seed).to_dict()
     own = {key: scored["bots"][0][key] for key in ("reward", setup.game.share.key)}
     return {"hands": scored["hands"], **own, **{each.key: scored[each.key] for each in setup.game.table_shares}}

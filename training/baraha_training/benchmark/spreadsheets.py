@@ -5,6 +5,7 @@ from typing import Any
 
 from baraha.display import to_csv
 
+_RANKING = ["task", "measure", "better", "bot", "fixed", "value", "low", "high", "beats"]
 _SUMMARY = ["measure", "task", "algorithm", "other", "value", "low", "high"]
 
 
@@ -23,9 +24,17 @@ def spreadsheets(results: dict[str, Any]) -> dict[str, str]:
     ]
     return {
         "summary.csv": to_csv(_SUMMARY, ([row[key] for key in _SUMMARY] for row in summary(results))),
+        "ranking.csv": to_csv(_RANKING, _rankings(results)),
         "matches.csv": _table(results["matches"]),
         "curves.csv": _table(points),
     }
+
+
+def _rankings(results: dict[str, Any]) -> Iterator[list[Any]]:
+    for name, task in results["tasks"].items():
+        for row in task["ranking"]:
+            figure = [row["value"], *(row["interval"] or [None, None])]
+            yield [name, task["measure"], task["better"], row["name"], row["fixed"], *figure, ", ".join(row["beats"])]
 
 
 def _figures(results: dict[str, Any]) -> Iterator[tuple[Any, ...]]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import product
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PrivateAttr, model_validator
 
@@ -17,9 +17,12 @@ from baraha.engine.checks import overridden, plain_keys
 from baraha.engine.importing import plain_name
 from baraha.engine.setup import Setup
 from baraha.errors import BarahaError, printable
+from baraha.exact.answers import refuse_if_too_large
+from baraha.exact.policies import policy_of
 from baraha.files import user_path
 from baraha.games import make_setup
 from baraha_training.benchmark.job import Job
+from baraha_training.benchmark.measures import EXPLOITABILITY, HEAD_TO_HEAD, REFERENCES
 from baraha_training.run.recipe import Names
 from baraha_training.settings import MOST_STEPS, Checked, NameOrObject, Table, checked, read_toml
 
@@ -67,13 +70,29 @@ class TaskEntry(Checked):
     settings: Table = Field(default_factory=dict)  # for every algorithm, in place of its own
     references: Annotated[list[str], AfterValidator(_distinct), Field(min_length=1)] | None = None
     curve_against: str | None = None
+    measure: Literal["references", "exploitability", "head_to_head", "response"] = "references"
+    against: str = CHAMPION  # for head_to_head
+    response_steps: int = Field(4_000_000, ge=1, le=MOST_STEPS)
+    # In place of the suite's own.
+    steps: int | None = Field(None, ge=1, le=MOST_STEPS)
+    seeds: Annotated[Seeds, Field(min_length=1, max_length=MAX_SEEDS)] | None = None
     _objects: dict[str, Any] = PrivateAttr(default_factory=dict)
 
     def setup(self) -> Setup:
         return make_setup(self._objects.get(self.game, self.game), self.players, self.options)
 
+    def opponents(self) -> list[str]:
+        """What each run is scored against. A measure that seats no opponent stands in for one."""
+        if self.measure == HEAD_TO_HEAD:
+            return [plain_spec(self.against, self.setup().game)]
+        return self.reference_bots() if self.measure == REFERENCES else [self.measure]
+
+    def curve_opponent(self) -> str | None:
+        spec = self.curve_against or (self.against if self.measure == HEAD_TO_HEAD else None)
+        return spec and plain_spec(spec, self.setup().game)
+
     def reference_bots(self) -> list[str]:
-        """What each run is scored against: unless named, the baselines that can play here, and the champion."""
+        """The fixed bots beside the runs: unless named, the baselines that can play here, and the champion."""
         setup = self.setup()
         if self.references:
             return list(dict.fromkeys(plain_spec(spec, setup.game) for spec in self.references))
@@ -97,7 +116,8 @@ class Suite(Checked):
 
     @model_validator(mode="after")
     def _one_budget(self) -> Self:
-        if (self.steps is None) == (self.cpu_seconds is None):
+        by_task = all(table.steps for table in self.tasks.values())
+        if (self.steps and self.cpu_seconds) or not (self.steps or self.cpu_seconds or by_task):
             raise ValueError("give one budget for the runs: steps or cpu_seconds")
         return self
 
@@ -108,13 +128,18 @@ class Suite(Checked):
                 raise ValueError(f"algorithm {name!r} has settings for {min(unknown)!r}, which is none of the tasks")
         return self
 
-    @property
-    def budget(self) -> dict[str, float]:
-        return self.model_dump(include={"steps", "cpu_seconds"}, exclude_none=True)
+    def budget(self, task: str) -> dict[str, float]:
+        steps = self.tasks[task].steps
+        return {"steps": steps} if steps else self.model_dump(include={"steps", "cpu_seconds"}, exclude_none=True)
+
+    def seeds_of(self, task: str) -> list[int]:
+        return self.tasks[task].seeds or self.seeds
 
     def jobs(self) -> list[Job]:
         """Seed by seed, so that a benchmark that is stopped has treated all alike."""
-        return [self.job(each, task, seed) for seed in self.seeds for task in self.tasks for each in self.algorithms]
+        turns = [(turn, task, seed) for task in self.tasks for turn, seed in enumerate(self.seeds_of(task))]
+        turns.sort(key=lambda each: each[0])
+        return [self.job(each, task, seed) for _, task, seed in turns for each in self.algorithms]
 
     def job(self, algorithm: str, task: str, seed: int) -> Job:
         entry, table = self.algorithms[algorithm], self.tasks[task]
@@ -128,10 +153,10 @@ class Suite(Checked):
             "seed": seed,
             "curve_points": self.curve_points,
             "curve_hands": self.curve_hands,
-            **self.budget,
+            **self.budget(task),
         }
-        if table.curve_against:
-            recipe["curve_against"] = plain_spec(table.curve_against, setup.game)
+        if against := table.curve_opponent():
+            recipe["curve_against"] = against
         return Job(algorithm, task, seed, recipe, table._objects)
 
 
@@ -161,8 +186,13 @@ def read_suite(
     for task, table in suite.tasks.items():
         table._objects = names.objects
         with _blaming(f"{what}: task {task!r}"), warnings.catch_warnings(action="ignore"):  # Scoring gives them.
-            for bot in [*table.reference_bots(), table.curve_against or "random"]:
+            named = [table.curve_against or "random", table.against if table.measure == HEAD_TO_HEAD else "random"]
+            for bot in [*table.reference_bots(), *named]:
                 make_bot(names.objects.get(bot, bot), table.setup(), 0)
+            if table.measure == EXPLOITABILITY:
+                refuse_if_too_large(table.setup())
+                for bot in table.reference_bots():
+                    policy_of(make_bot(bot, table.setup(), 0))
 
     from baraha_training.run.learner import Learner  # It brings in torch, which a mistake above need not wait for.
 
