@@ -257,3 +257,15 @@ def test_ray_gives_the_same_scores_and_is_sent_the_users_code(home, faulty, tmp_
     assert all(match in on_ray["matches"] for match in local["matches"])
     assert on_ray["interquartile_mean"]["dmc"] == local["interquartile_mean"]["dmc"]
     assert not Path(on_ray["runs"][1]["recipe"]["settings"]["loaded_from"]).is_relative_to(home)
+
+
+def test_a_module_that_ray_cannot_upload_is_one_line(monkeypatch):
+    from baraha_training.benchmark import cluster
+
+    def refuse(*_, **__):
+        raise cluster.RayError("Traceback\nPackage size exceeds the maximum")
+
+    monkeypatch.setattr(cluster.ray, "init", refuse)
+    monkeypatch.setattr(cluster, "_own_modules", lambda jobs: ["mine.py"])
+    with pytest.raises(BarahaError, match=r"send it mine\.py: Package size exceeds the maximum$"):
+        next(cluster.run_on_ray([], "auto"))

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import baraha
-from baraha_training import run_benchmark
+from baraha_training import PPO, run_benchmark
+from baraha_training.benchmark import scoring
 from baraha_training.benchmark.measures import MEASURES, ranking
 from baraha_training.benchmark.suite import read_suite
 
@@ -62,3 +63,13 @@ def test_false_differences_are_rare_and_a_large_one_is_found():
 def test_an_exact_measure_of_a_large_game_is_refused_before_any_run():
     with pytest.raises(baraha.BarahaError, match=r"task 'full'.*exact answer takes up to"):
         read_suite(SUITE | {"tasks": {"full": {"game": "1234", "measure": "exploitability"}}})
+
+
+def test_bots_of_one_file_and_classes_of_one_name_are_told_apart():
+    def make():
+        return type("Mine", (PPO,), {})
+
+    suite = read_suite(SUITE | {"tasks": {"one": {"game": "1234"}}}, {"a": make(), "b": make()})
+    assert len({job.key for job in suite.jobs()}) == 2
+    specs = ["champion", "expert", "champion+search:50", "casual", "champion-1"]
+    assert len({scoring._content(spec, suite.tasks["one"].setup()) for spec in specs}) == 4

@@ -47,7 +47,6 @@ INTERNAL = {
     "SelfPlaySettings": {"model_config"},
     "SearchBot": {"budget"},
     "LookaheadBot": {"budget"},
-    "Share": {"from_reward"},
     "BotInfo": {"from_metadata", "to_metadata"},
 }
 # Users are given these and never make them, so how they are made is not promised.

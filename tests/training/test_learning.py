@@ -18,7 +18,9 @@ from baraha_training.algorithms.opponents import Opponents
 from baraha_training.networks.bot import TorchBot
 from baraha_training.run import learner as stopwatch
 from baraha_training.run.learner import Learner
-from runs import tiny_recipe
+from baraha_training.run.recipe import make_recipe
+from learners import Counter
+from runs import TINY, tiny_recipe
 
 
 def returns(who, value, trace, rewards):
@@ -124,3 +126,16 @@ def test_opponents_in_files_of_one_name_are_all_recorded(tmp_path):
         Learner(tiny_recipe(), "cpu").export(path)
     Learner(tiny_recipe(settings={"opponents": {str(paths[0]): 1, str(paths[1]): 5}}), "cpu").export(paths[0])
     assert open_bot_file(paths[0]).info.made["settings"]["opponents"] == {"bot.onnx #1": 1, "bot.onnx #2": 5}
+
+
+def test_an_opponent_with_memory_is_copied_for_only_a_few_tables_at_a_time():
+    copies = []
+
+    class Counted(Counter):
+        def __deepcopy__(self, memo):
+            copies.append(twin := Counted())
+            return twin
+
+    learner = Learner(make_recipe(game="1234", threads=1, settings=TINY | {"opponents": Counted(), "batch": 1500}))
+    learner.update()
+    assert 0 < len(copies) < 150

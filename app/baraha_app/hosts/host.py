@@ -10,6 +10,7 @@ from typing import Any, ClassVar, TypeAlias
 import numpy as np
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 
+from baraha.bots.loading import bot_names
 from baraha.engine.chance import derive_seed
 from baraha.engine.checks import one_of, overridden, seed_or_random
 from baraha.engine.game import Event, Game
@@ -85,7 +86,9 @@ class Host(ABC):
         seated = self._take_seats(entrants(self._bots_setup, request.bots, seed, request.load, request.names))
         self.match = Match(self.setup, [entrant.bot for entrant in seated], seed)
         self.person = self.match.person
-        self.may_be_slow = any(bot and bot._is_slow for _, bot in seated)
+        # A user's own file may hold any network.
+        own = not set(request.bots) <= set(bot_names(self.game))
+        self.may_be_slow = own or any(bot and bot._is_slow for _, bot in seated)
         self.names = seat_names(seated, self.person)
         self._load = request.load
         self._log: list[View] = []  # the events of this hand that the person knows of

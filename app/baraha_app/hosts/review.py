@@ -9,8 +9,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from baraha.arena.duplicate import play_block
 from baraha.bots.bot import Bot
+from baraha.bots.seating import Seating
 from baraha.engine.chance import derive_seed
 from baraha.engine.hand import Hand
 from baraha.engine.setup import Setup
@@ -62,7 +62,8 @@ def review(replay: Replay, load: Loader = load_bot) -> View:
 def watched(setup: Setup, bots: Sequence[Bot], names: Sequence[str], seed: int) -> View:
     """A new hand with `bots[seat]` in each seat."""
     seed = derive_seed(seed, "watched") % 2**53
-    tables = play_block(setup, bots, range(1), seed, recorded=True).seating.tables
+    (played := Hand(setup)).deal(seed)
+    Seating(played.tables, bots, range(setup.players)).play()
     host, minds = host_for(setup.game), list(map(_mind_of, bots))
 
     def weigh(hand: Hand, decisions: Sequence[Decision]) -> View:
@@ -85,7 +86,7 @@ def watched(setup: Setup, bots: Sequence[Bot], names: Sequence[str], seed: int) 
             }
         return {"choices": by_seat}
 
-    return _frames(record(tables, 0, names, seed), None, weigh)
+    return _frames(record(played.tables, 0, names, seed), None, weigh)
 
 
 def _mind_of(bot: Bot) -> Callable[..., np.ndarray | None]:

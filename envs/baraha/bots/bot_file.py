@@ -175,12 +175,15 @@ class _BoundRow:
 
 def file_bot(name: str, path: Path, setup: Setup, seed: int, deterministic: bool) -> "FileBot":
     bot = FileBot(name, setup, seed, deterministic, open_bot_file(path, setup.game))
+    bot._path = path.absolute()
     bot._warn_if_foreign()
     return bot
 
 
 class FileBot(NetworkBot):
     """A network. `info` is its file's metadata."""
+
+    _path: Path
 
     def __init__(self, name: str, setup: Setup, seed: int, deterministic: bool, file: BotFile) -> None:
         super().__init__(name, setup, seed, deterministic)

@@ -40,13 +40,19 @@ def plain_spec(spec: str, game: Game) -> str:
 
 
 def bot_file_of(spec: Any, setup: Setup) -> Path | None:
-    """The file that a bot plays from, if it has one."""
-    if isinstance(spec, str) and (found := _split_search(spec, setup.game)):
-        spec = found[0]
+    """The file that a spec names, if it is just a file."""
     if isinstance(spec, str) and _is_named(spec, setup.game):
         return _shipped(setup).get(plain_spec(spec, setup.game))
     is_file = isinstance(spec, str | os.PathLike) and os.path.isfile(user_path(spec))  # noqa: PTH113 (Path's may raise)
     return user_path(spec) if is_file else None
+
+
+def files_played_by(bot: Bot) -> list[Path]:
+    """Every bot file that a loaded bot plays from."""
+    if isinstance(bot, mixture.MixtureBot):
+        return [path for member in bot._members for path in files_played_by(member)]
+    network = bot._base if isinstance(bot, LookaheadBot) else bot._champion if isinstance(bot, LevelBot) else bot
+    return [network._path] if isinstance(network, FileBot) else []
 
 
 def make_bot(

@@ -163,7 +163,9 @@ class LookaheadBot(NetworkBot):
 
     def _deal(self, observations: Array, deals: Array, keys: Array) -> Tables:
         """`deals[i]` tables for each observation, drawn from more in proportion to how likely each is."""
-        weighs = self.game.take_back is not None and type(self._model).probabilities is not Bot.probabilities
+        # A bot with a memory, as a mixture is, has no probabilities for an observation alone.
+        plain = type(self._model).probabilities is not Bot.probabilities and not hasattr(self._model, "reset")
+        weighs = plain and self.game.take_back is not None
         counts = deals * (_DEALS_TO_PICK_FROM if weighs else 1)
         decision, number = _runs(counts)
         tables = determinized(self._setup, observations, decision, keys[decision] + STRIDE * number.astype(np.uint64))

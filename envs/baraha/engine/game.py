@@ -137,8 +137,6 @@ class Share:
     key: str
     heading: str
     of: Callable[[np.ndarray], np.ndarray]
-    # The mean share from a seat's mean reward and the table size, in a game where the one decides the other.
-    from_reward: Callable[[float, int], float] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -39,7 +39,8 @@ class Exploitability(Shown):
         exploitability: Their mean, as in OpenSpiel. It is 0 just at an equilibrium.
     """
 
-    def __init__(self, setup: Setup, bot: str, best: np.ndarray, own: np.ndarray) -> None:
+    def __init__(self, setup: Setup, bot: str, best: np.ndarray, own: np.ndarray, shares: np.ndarray) -> None:
+        self._share = float(shares.mean())  # of the best responses
         self.values, self.best_responses = tuple(own.tolist()), tuple(best.tolist())
         self.gains = tuple((best - own).clip(min=0).tolist())
         self.nash_conv = sum(self.gains)
@@ -119,7 +120,8 @@ def judge(bot: Bot, quiet: bool = False) -> Exploitability:
             tree = public_tree(setup)
             probabilities = cfr.on_public_tree(tree, policy, lambda share: show("Asking the bot", advance=0.8 * share))
             show("Finding the best responses")
-            return Exploitability(setup, bot.name, *tree.walk(probabilities))
+            best, own = tree.walk(probabilities)
+            return Exploitability(setup, bot.name, best, own, (best + 1) / 2)  # Two seats share one win.
     _refuse_if_too_many_histories(setup, decisions)
     with progress_bar("Listing the game's states", quiet=quiet) as show:
         histories = HistoryTree(setup)

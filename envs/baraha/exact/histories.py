@@ -45,7 +45,7 @@ class _Layer:
 
     states: Array
     mover: Array  # -1 at the end of a hand
-    rewards: Array  # [state, seat]
+    payoffs: Array  # [3, state, seat]: the reward twice, and then the share, as `HistoryTree.judge` gives them
     seen: Array  # uint64 [seat, state], a hash of the observation and mask
     view: Array  # for each state, the index of its mover's observation and mask
     observations: Array
@@ -65,7 +65,9 @@ class _Layer:
         seats = range(chance.setup.players)
         seen = np.stack([hash_rows(*tables.look(tables.rows, np.full(len(states), seat))) for seat in seats])
         _, example, view = np.unique(seen[mover, tables.rows], return_index=True, return_inverse=True)
-        return cls(states, mover, tables.rewards(np.float64), seen, view, *tables.look(example, mover[example].clip(0)))
+        rewards = tables.rewards(np.float64)
+        payoffs = np.stack([rewards, rewards, chance.setup.game.share.of(rewards)])
+        return cls(states, mover, payoffs, seen, view, *tables.look(example, mover[example].clip(0)))
 
     def choices(self) -> tuple[Array, Array]:
         rows, actions = np.nonzero(self.masks[self.view] * (self.mover >= 0)[:, None])
@@ -115,8 +117,8 @@ class HistoryTree:
     def first_mover(self) -> int:
         return max(0, int(self._layers[1].mover[0]))
 
-    def judge(self, policy: Policy, advance: Callable[[float], None]) -> tuple[Array, Array]:
-        """By seat, the mean reward of a best response, and of the policy itself. `advance` is told of progress."""
+    def judge(self, policy: Policy, advance: Callable[[float], None]) -> Array:
+        """[3, seat]: the mean reward of a best response, that of the policy, and the best response's mean share."""
         plain = not (policy.remembers or policy.reads_history)
         for layer in self._layers[1:]:
             layer.probabilities = policy.decide(layer.observations, layer.masks, [], [])[0] if plain else None
@@ -126,8 +128,7 @@ class HistoryTree:
             root = _Branches(np.zeros(1, np.int64), np.ones(1), {each: np.zeros(1, np.int64) for each in followed})
             private = dict.fromkeys(followed, _Private(policy.start(), [()] * policy.reads_history))
             results.append(self._values(policy, seat, 0, root, private, 1 / players, advance)[:, 0])
-        best, own = np.transpose(results)
-        return best, own
+        return np.transpose(results)
 
     def _values(
         self,
@@ -139,9 +140,9 @@ class HistoryTree:
         share: float,
         advance: Callable[[float], None],
     ) -> Array:
-        """[2, branch]: what the seat gets from here on by its best response, and by the policy."""
+        """[3, branch]: the figures of `judge`, from here on."""
         layer, own = self._layers[depth], branches.history[seat]
-        values = np.tile(layer.rewards[branches.state, seat], (2, 1))
+        values = layer.payoffs[:, branches.state, seat].copy()
         if not len(live := np.flatnonzero(layer.mover[branches.state] >= 0)):
             advance(share)
             return values
@@ -174,7 +175,7 @@ class HistoryTree:
         _, example, merged = np.unique(key, return_index=True, return_inverse=True)
         weight = np.bincount(merged, branches.weight[branch] * chance)
         children = _Branches(layer.child[edge[example]], weight, {each: at[example] for each, at in history.items()})
-        best, usual = self._values(policy, seat, depth + 1, children, following, share, advance)[:, merged]
+        best, usual, won = self._values(policy, seat, depth + 1, children, following, share, advance)[:, merged]
 
         chosen = ~is_own
         if is_own.any():
@@ -186,6 +187,7 @@ class HistoryTree:
             chosen[is_own] = totals.argmax(axis=1)[situation] == place[1]
         values[0, live] = np.bincount(branch, chance * best * chosen, len(own))[live]
         values[1, live] = np.bincount(branch, layer.chance[edge] * played * usual, len(own))[live]
+        values[2, live] = np.bincount(branch, chance * won * chosen, len(own))[live]
         return values
 
     def _decide(

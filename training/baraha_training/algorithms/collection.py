@@ -78,6 +78,11 @@ class Experience(_Columns):
         """int8 [N, S], the table with every card shown. None unless the algorithm sets `needs_state`."""
         return self._other("state") if "state" in self._others else None
 
+    @property
+    def _value_target(self) -> Tensor:
+        """`target`, less any cost of the decision itself."""
+        return self.target - self._other("cost") if "cost" in self._others else self.target
+
     def minibatches(self, size: int, whole_hands: bool = False) -> Iterator["Experience"]:
         """All of it, shuffled, in parts of about `size`.
 
@@ -179,10 +184,6 @@ class Collector:
     def _play(self, policy: Behaviour, each_size: int, seed: int, threads: int) -> list["_Recorder"]:
         """Each thread plays its share of the hands at tables of its own."""
 
-        def play(seating: Seating) -> None:
-            seating.play()
-            seating.forget(seating.tables.rows)
-
         recorders, seatings = [], []
         for thread in range(threads):
             count, own_seed = len(range(thread, each_size, threads)), derive_seed(seed, thread)
@@ -191,7 +192,7 @@ class Collector:
             recorders.append(_Recorder(policy, tables, self._states, own_seed))
             bots = self._opponents.bots(recorders[-1], own_seed, thread)
             seatings.append(Seating(tables, bots, self._opponents.lineup(tables.sizes, own_seed)))
-        self._threads.map(play, seatings)
+        self._threads.map(Seating.play_whole_hands, seatings)
         self._decisions_a_hand = max(1.0, sum(each.count for each in recorders) / each_size / len(self._setups))
         own = [
             (each.holders == LEARNER) & (np.arange(each.holders.shape[1]) < each.tables.sizes[:, None])

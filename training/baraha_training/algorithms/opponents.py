@@ -18,6 +18,7 @@ from baraha_training.networks.bot import TorchBot
 
 SELF, PAST, MIXED = "self", "past", "mixed"
 LEARNER = 0  # in a line-up
+_MOST_BOTS = 126  # A line-up holds int8.
 
 
 class Opponents:
@@ -45,6 +46,8 @@ class Opponents:
                 if kind not in (SELF, PAST, MIXED) and (kind in named or MIXED in named):
                     self._bots.append(_opponent(kind, tables[size], objects))
                 self._number[size, index] = {SELF: LEARNER, PAST: 1}.get(kind, 1 + len(self._bots))
+        if len(self._bots) > _MOST_BOTS:
+            raise BarahaError(f"opponents may name {_MOST_BOTS} bots, counted once for each table size; use a mixture")
         self._for_thread = [self._bots]
         self._pool_size = pool_size
         self._pool: list[dict[str, Any]] = []

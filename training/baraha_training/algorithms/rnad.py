@@ -76,7 +76,7 @@ class RNaD(SelfPlay):
             advantage = (gaps - (policy * gaps).sum(1, keepdim=True)).clamp(-settings.clip, settings.clip)
             force = advantage * (centred * advantage.sign() < settings.logit_limit)
 
-        value_error = (value - batch.target + batch._other("cost")).square().mean()
+        value_error = (value - batch._value_target).square().mean()
         loss = -(centred * force).sum(1).mean() + settings.value_weight * value_error
         return loss, {"entropy": -(policy * log_policy).sum(1).mean(), "value_error": value_error}
 

@@ -175,7 +175,7 @@ class SelfPlay(Algorithm):
             loss, logged = self.loss(batch, progress)
             if not self._critic:
                 return loss, logged
-            critic_error = (self._state_value(batch) - batch.target).square().mean()
+            critic_error = (self._state_value(batch) - batch._value_target).square().mean()
             return loss + critic_error, logged | {"critic_error": critic_error}
 
         figures = self._descend(self.prepare(experience, progress), loss_of, self.optimizer, progress, seed)

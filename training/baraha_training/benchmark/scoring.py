@@ -1,6 +1,7 @@
 """Scoring finished runs. A score is stored under the content of both bots, so only what has changed is played again."""
 
 import hashlib
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import product
@@ -8,8 +9,9 @@ from typing import Any, NamedTuple
 
 import baraha
 from baraha.arena.scoring import evaluate
-from baraha.bots.loading import bot_file_of
+from baraha.bots.loading import bot_file_of, files_played_by, make_bot
 from baraha.engine.chance import derive_seed
+from baraha.engine.setup import Setup
 from baraha.exact.answers import exploitability
 from baraha_training.benchmark.job import Job, digest
 from baraha_training.benchmark.measures import EXPLOITABILITY, RESPONSE
@@ -81,12 +83,20 @@ def _keys(suite: Suite, matches: Sequence[Match]) -> Iterator[str]:
         setup = suite.tasks[match.task].setup()
         for spec in match.specs:
             if (match.task, spec) not in contents:
-                path = bot_file_of(spec, setup)
-                content = hashlib.sha256(path.read_bytes()).hexdigest() if path else f"{spec} {baraha.__version__}"
-                contents[match.task, spec] = content
+                contents[match.task, spec] = _content(spec, setup)
         bots = [contents[match.task, spec] for spec in match.specs]
         effort = [suite.tasks[match.task].response_steps] * (match.specs[1] == RESPONSE)
         yield digest([setup.game.id, setup.players, setup.options, bots, match.seed, match.hands, *effort])[:24]
+
+
+def _content(spec: str, setup: Setup) -> str:
+    """All that decides how a bot plays."""
+    paths, code = [bot_file_of(spec, setup)], []
+    if paths[0] is None:
+        with warnings.catch_warnings(action="ignore"):  # Scoring gives them.
+            paths = [] if spec in _UNSEATED else [*files_played_by(make_bot(spec, setup, 0, imports=True))]
+        code = [spec, baraha.__version__]
+    return " ".join([*code, *(hashlib.sha256(path.read_bytes()).hexdigest() for path in paths if path)])
 
 
 def _play(suite: Suite, match: Match) -> dict[str, float]:

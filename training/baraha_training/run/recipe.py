@@ -152,7 +152,8 @@ class Names:
         return self._kept(f"<{type(spec).__name__} object {len(self.objects) + 1}>", spec)
 
     def _kept(self, name: str, value: Any) -> str:
-        self.objects[name] = value
+        while self.objects.setdefault(name, value) is not value:  # Classes from one factory have one name.
+            name += "_"
         return name
 
 

@@ -13,7 +13,8 @@ export class ApiError extends Error {
 export const GONE = 404;
 const PATIENCE = 6000; // ms for a try, which a paused server never answers
 const LONG_PATIENCE = 120_000; // for a review, a hand to watch, or loading bots
-const WORTH_TELLING = 2500;
+const WORTH_TELLING = 3500; // a little longer than the server waits for a bot
+const STILL_WAITING = "Still waiting for the server…";
 const NO_ANSWER = "The server does not answer. Is baraha serve still running? Trying again…";
 
 /** The answer's text; or null if none came, and the request may or may not have arrived. */
@@ -28,25 +29,25 @@ async function attempt(method, path, body, patience) {
     return null;
   }
   if (response.ok) return text;
-  if (response.headers.get("content-type") !== "application/json") return null;
-  throw new ApiError(`Sorry: ${JSON.parse(text).error}.`, response.status);
+  const explained = response.headers.get("content-type") === "application/json";
+  throw new ApiError(`Sorry: ${explained ? JSON.parse(text).error : "the server failed"}.`, response.status);
 }
 
 /** Tries until there is an answer. Any request may be repeated, since a move names the turn that it is for. */
 async function answerTo(method, path, body, patience = PATIENCE) {
-  let waiting = false;
-  const tell = () => (waiting = showNotice(NO_ANSWER));
-  const timer = patience === PATIENCE && setTimeout(tell, WORTH_TELLING + 1000 * (method === "POST"));
+  let told = null;
+  const tell = (text) => showNotice((told = text));
+  const timer = setTimeout(() => told ?? tell(patience === PATIENCE ? NO_ANSWER : STILL_WAITING), WORTH_TELLING);
   try {
     for (let pause = 150; ; pause = Math.min(2 * pause, 2000)) {
       const text = await attempt(method, path, body, patience);
       if (text !== null) return text;
-      if (pause > 150) tell();
+      if (pause > 150) tell(NO_ANSWER);
       await sleep(pause);
     }
   } finally {
     clearTimeout(timer);
-    if (waiting) clearNotice(NO_ANSWER);
+    if (told) clearNotice(told);
   }
 }
 

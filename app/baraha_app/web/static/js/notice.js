@@ -7,7 +7,6 @@ export function showNotice(text, ...buttons) {
   const notice = byId("notice");
   if (notice.firstChild?.textContent !== text) setChildren(notice, html("span", {}, text), buttons);
   notice.hidden = false;
-  return true;
 }
 
 /** Take the notice down, if it still says this. */

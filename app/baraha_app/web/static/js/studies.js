@@ -9,7 +9,18 @@ import { beginPractice } from "./tab.js";
 let open = null;
 let covered = null; // the screen to go back to
 
+let asked = 0;
+
 export const isReviewing = () => open !== null;
+
+/** The person has moved on, so a review that is still on its way must not open over what they do now. */
+export const forgetAskedReviews = () => (asked += 1);
+
+async function showWhenReady(answer, options) {
+  const own = forgetAskedReviews();
+  const hand = await answer;
+  return own === asked ? show(hand, options) : null;
+}
 
 function show(hand, { buttons = [], ...options } = {}) {
   covered ??= { screen: document.querySelector("main:not([hidden])"), focus: document.activeElement };
@@ -17,11 +28,16 @@ function show(hand, { buttons = [], ...options } = {}) {
   byId("review").hidden = false;
   open?.close();
   const back = button("Close", { id: "close-review", onclick: close }, "Esc");
+  let trying = false;
   const tryAgain = async (movesMade) => {
+    if (trying) return;
+    trying = true;
     try {
-      beginPractice((await api.practise(hand.replay, movesMade)).id);
+      const replaced = beginPractice((await api.practise(hand.replay, movesMade)).id);
+      if (replaced) await api.leave(replaced).catch(() => {});
       location.reload();
     } catch (error) {
+      trying = false;
       const okay = button("OK", { onclick: () => clearNotice(error.message) });
       showNotice(error.message, okay);
     }
@@ -30,6 +46,7 @@ function show(hand, { buttons = [], ...options } = {}) {
 }
 
 function close() {
+  forgetAskedReviews();
   open.close();
   byId("review").hidden = true;
   covered.screen.hidden = false;
@@ -39,21 +56,20 @@ function close() {
 
 addEventListener("keydown", ({ key }) => key === "Escape" && open && close());
 
-export const reviewFile = async (file) => show(await api.reviewFile(file));
+export const reviewFile = async (file) => showWhenReady(api.reviewFile(new Blob([await file.arrayBuffer()])));
 
 export async function watch(table) {
-  const hand = await api.watch(table);
   const onclick = async ({ currentTarget }) => {
     currentTarget.disabled = true;
-    await watch(table).catch((error) => (open.told.textContent = error.message));
+    await watch(table).catch((error) => open?.told.replaceChildren(error.message));
     currentTarget.disabled = false;
   };
-  show(hand, { playing: true, buttons: [button("New deal", { id: "watch-again", onclick })] });
+  await showWhenReady(api.watch(table), { playing: true, buttons: [button("New deal", { id: "watch-again", onclick })] });
 }
 
 export async function reviewMatch(state, number = state.number) {
-  const review = show(await api.review(state, number));
-  if (review.hand.judged && !state.practice) summarise(review, state, number).catch(() => {}); // The table says why.
+  const review = await showWhenReady(api.review(state, number));
+  if (review?.hand.judged && !state.practice) summarise(review, state, number).catch(() => {}); // The table says why.
 }
 
 /** The match's hands, newest first, as each one's review comes in. */

@@ -17,11 +17,12 @@ export function forgetMatch() {
   else sessionStorage.removeItem(KEY);
 }
 
-/** It is played after the next reload. */
+/** It is played after the next reload. Gives the id of the practice hand that it replaces, if any. */
 export function beginPractice(id) {
   const present = stored();
   const back = present?.practice ? present.back : present;
   sessionStorage.setItem(KEY, JSON.stringify({ id, pace: present?.pace ?? 1, practice: true, back }));
+  return present?.practice && present.id;
 }
 
 /** What the server has yet to hear of, kept through a reload: a move on its way, the gaze, false starts. */

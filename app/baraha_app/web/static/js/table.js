@@ -10,7 +10,7 @@ import { askToLeave, ignoreEarlyTaps, openDialog } from "./notice.js";
 import { endButtons, hideHints, hideOutcome, showHints, showOutcome } from "./panels.js";
 import { addToLog, showLog, showScores, toggleRecord } from "./record.js";
 import { Seats } from "./seats.js";
-import { isReviewing, reviewMatch } from "./studies.js";
+import { forgetAskedReviews, isReviewing, reviewMatch } from "./studies.js";
 import { forgetMatch, keepNotes, notes } from "./tab.js";
 
 const STALE = 409;
@@ -46,6 +46,7 @@ export class Table {
   }
 
   begin() {
+    forgetAskedReviews();
     byId("hint").onclick = () => this.hint();
     byId("rules").onclick = () => showGuide(this.game, this.constructor.keys);
     byId("show-record").onclick = toggleRecord;
@@ -69,7 +70,7 @@ export class Table {
       if (this.phase === "busy" || document.hidden) continue;
       const now = await api.resume(state.id).catch((error) => this.fail(error));
       const unchanged = now?.turn === state.turn && now?.thinking === state.thinking;
-      if (now && !unchanged && state === this.state && this.phase !== "busy") this.resume(now);
+      if (now && !unchanged && state === this.state && this.phase !== "busy") this.resume(now, { unseen: state.thinking });
     }
   }
 
@@ -123,6 +124,7 @@ export class Table {
   }
 
   rest() {
+    forgetAskedReviews();
     this.phase = "busy";
     this.hand.enable(false);
     for (const control of byId("actions").querySelectorAll("button")) control.disabled = true;
@@ -224,6 +226,8 @@ export class Table {
   }
 
   async leave() {
+    if (this.hasLeft) return;
+    this.hasLeft = true;
     forgetMatch();
     await api.leave(this.state.id).catch(() => {});
     location.reload();

@@ -40,6 +40,7 @@ export class TablePass extends Table {
     super.phase = phase;
     const racing = this.state.table.timed && (phase === "busy" || phase === "slap");
     byId("rules").disabled = byId("show-record").disabled = racing;
+    byId("hint").disabled ||= racing;
     if (racing && byId("record").classList.contains("open")) toggleRecord();
   }
 
@@ -110,6 +111,11 @@ export class TablePass extends Table {
     }
     this.draw(this.state.table);
     await sleep(900);
+  }
+
+  resume(...how) {
+    this.news = "";
+    super.resume(...how);
   }
 
   settle() {
