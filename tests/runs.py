@@ -6,6 +6,7 @@ import pytest
 import baraha
 import baraha_training
 from baraha_app.cli import main
+from baraha_training.networks.bot import evaluate
 from baraha_training.run.recipe import Recipe
 
 TINY = {"network": "flat", "width": 16, "batch": 256, "minibatch": 128}
@@ -33,3 +34,8 @@ def run_command(line, *more):
     with pytest.raises(SystemExit) as stopped:
         main([*line.split(), *map(str, more)])
     return stopped.value.code
+
+
+def outputs(policy, observations, masks):
+    """The probabilities and values of a torch policy that has no memory."""
+    return evaluate(policy, observations, masks, np.zeros((len(masks), 0), np.float32))[:2]

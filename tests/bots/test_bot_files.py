@@ -92,7 +92,7 @@ def test_another_table_size_gets_a_warning(load):
         (b"<html>Not found</html>", "cut off, or is no ONNX"),
         (model(game='"1234-v0"'), "plays 1234-v0, not 123pass-v0"),
         (model(game='"123pass-v1"'), "plays 123pass-v1"),
-        (model(format="2", made=None), "format is version 2.*upgrade"),
+        (model(format="3", made=None), "format is version 3.*upgrade"),
         (model(format=None), "without a bot file's metadata"),
         (model(players="4"), "metadata is damaged"),
         (model(made=None), "metadata is damaged"),
@@ -155,7 +155,7 @@ def test_outside_data_is_refused_even_when_it_is_there(place, absolute, load, tm
         (model(RISING - 2), "negative"),
         (model(last=("Identity", "raw")), "do not add up to 1"),
         (model(last=("Div", "total", "total")), r"shape \[4000, 1\]"),
-        (model(batch=1), "failed on 4000 rows"),
+        (model(batch=2), "failed on 4000 rows"),
     ],
     ids=lambda each: each if isinstance(each, str) else "",
 )

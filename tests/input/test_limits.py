@@ -160,8 +160,8 @@ def test_the_manual_states_the_limits_that_the_code_has():
         "A bot file": f"{bot_file.MAX_BYTES // MB} MB",
         "A replay": f"{replay.MAX_BYTES // MB} MB",
         "Moves in a replay": f"{replay.MAX_MOVES:,}",
-        "A recipe or a suite": f"{settings.MAX_BYTES // MB} MB",
-        "Play-outs of `search:N`": f"{search.MAX_BUDGET:,}",
+        "A recipe or a suite": f"{settings.MAX_BYTES // MB} MB, and {settings.MOST_KEY_PARTS} dotted parts in a key",
+        "Play-outs of `search:N` and `BOT+search:N`": f"{search.MAX_BUDGET:,}",
         "Hands in an arena": f"{duplicate.MAX_HANDS:,}",
         "Bots in cross-play": f"{scoring.MAX_BOTS}",
         "Table sizes in a recipe": f"{MAX_TABLE_SIZES}",
@@ -169,7 +169,7 @@ def test_the_manual_states_the_limits_that_the_code_has():
         "Algorithms in a suite": f"{suite.MAX_ENTRIES}",
         "Tasks in a suite": f"{suite.MAX_ENTRIES}",
         "Seeds in a suite": f"{suite.MAX_SEEDS}",
-        "A request's body": f"{guard.MAX_BODY // 1024} KB",
+        "A request's body, a replay to open included": f"{guard.MAX_BODY // 1024} KB",
         "Matches at once": f"{live.MOST_MATCHES}",
     }
     assert {name: stated.get(name) for name in limits} == limits

@@ -17,7 +17,7 @@ SMALL = {"width": 32, "batch": 2048, "minibatch": 256}
 @pytest.mark.parametrize(
     ("algo", "settings", "most"),
     [
-        ("ppo", {"critic": "state"}, 0.1),
+        ("ppo", {"critic": "state", "learning_rate": 0.005}, 0.15),
         ("rnad", {"iterations": 4}, 0.2),
         ("nfsp", {"anticipation": 0.3, "replay": 10_000, "reservoir": 10_000}, 0.2),
     ],

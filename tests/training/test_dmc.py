@@ -5,9 +5,10 @@ import pytest
 import torch
 
 import baraha
-from baraha_training.networks.bot import evaluate
+from baraha_training.algorithms import dmc
 from baraha_training.run.learner import Learner
 from baraha_training.run.recipe import Recipe
+from runs import outputs
 
 SMALL = {"network": "flat", "width": 32, "batch": 4096, "minibatch": 256, "precision": "float32"}
 
@@ -23,7 +24,7 @@ def decisions(game):
 
 
 def action_values(algorithm, observations, masks):
-    return algorithm.policy.action_values(torch.from_numpy(observations), torch.from_numpy(masks)).detach().numpy()
+    return dmc.action_values(*algorithm.network(*map(torch.from_numpy, (observations, masks)))).detach().numpy()
 
 
 def test_the_loss_is_the_squared_error_of_the_action_taken_against_the_hands_reward():
@@ -42,10 +43,10 @@ def test_it_explores_uniformly_as_it_collects_and_its_bot_is_greedy(game):
             weights.mul_(3)
     observations, masks = decisions(game)
     values = action_values(algorithm, observations, masks)
-    greedy, worth = evaluate(algorithm.policy, observations, masks)
+    greedy, worth = outputs(algorithm.policy, observations, masks)
     assert worth == pytest.approx(values.max(axis=1))
     assert greedy[values < worth[:, None] - 0.05].max() < 1e-4
-    exploring, _ = evaluate(algorithm.behaviour(0.5), observations, masks)
+    exploring, _ = outputs(algorithm.behaviour(0.5), observations, masks)
     assert exploring == pytest.approx(0.7 * greedy + 0.3 * masks / masks.sum(axis=1, keepdims=True), abs=1e-5)
 
 
@@ -72,4 +73,4 @@ def test_it_resumes_exactly_and_exports_what_it_plays(algo, game, tmp_path):
         run.update()
     resumed.export(tmp_path / "bot.onnx")
     played = baraha.load_bot(tmp_path / "bot.onnx", game, 3).probabilities(*decisions(game))
-    assert played == pytest.approx(evaluate(straight.algorithm.policy, *decisions(game))[0], abs=1e-4)
+    assert played == pytest.approx(outputs(straight.algorithm.policy, *decisions(game))[0], abs=1e-4)

@@ -12,9 +12,8 @@ import baraha
 from baraha.errors import BarahaError
 from baraha_training import export_policy
 from baraha_training.bot_files import load_weights
-from baraha_training.networks.bot import evaluate
 from baraha_training.run.learner import Learner
-from runs import decisions, tiny_recipe, train
+from runs import decisions, outputs, tiny_recipe, train
 
 
 def opinionated(game, network, **keys):
@@ -37,7 +36,7 @@ def test_one_file_plays_as_the_network_does_at_any_batch_size(game, network, pla
         assert str(folder).encode() not in path.read_bytes()
 
     observations, masks = decisions(game, players, tables=40, steps=25)
-    expected, expected_values = evaluate(learning.algorithm.policy, observations, masks)
+    expected, expected_values = outputs(learning.algorithm.policy, observations, masks)
     assert abs(expected - masks / masks.sum(axis=1, keepdims=True)).max() > 0.2
     session = onnxruntime.InferenceSession(path)
     for rows in (1, 2, 3, 1000):

@@ -24,7 +24,12 @@ class MMDSettings(TunedSettings):
     floor: NonNegativeFloat = 0.0002
     value_weight: NonNegativeFloat = 1.0
 
-    if_few_cards: ClassVar[dict[str, Any]] = SETTLING | {"floor": 0.0006, "value_weight": 0.2}
+    if_few_cards: ClassVar[dict[str, Any]] = SETTLING | {
+        "temperature": 0.015,
+        "final_temperature": 0.001,
+        "floor": 0.0006,
+        "value_weight": 0.2,
+    }
     if_simultaneous: ClassVar[dict[str, Any]] = TunedSettings.if_simultaneous | {
         "temperature": 0.05,
         "final_temperature": 0.012,

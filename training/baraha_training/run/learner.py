@@ -43,7 +43,8 @@ class Learner:
     def __init__(self, recipe: Recipe, device: str = "auto", *, new: bool = True) -> None:
         algorithm = find_algorithm(recipe.algo, recipe.objects)
         self.setups = recipe.setups()
-        given = overridden(algorithm._defaults(self.setups, plain_keys(recipe.settings)), recipe.settings)
+        spelled = plain_keys(recipe.settings, algorithm.Settings.model_fields)
+        given = overridden(algorithm._defaults(self.setups, spelled), recipe.settings)
         settings = checked(algorithm.Settings, given, f"the settings of {recipe.algo}")
         # Defaults are written out, so that the run is the same when a later version changes them.
         sizes = [setup.players for setup in self.setups]
