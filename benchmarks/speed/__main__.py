@@ -20,7 +20,8 @@ from benchmarks.speed.training import time_to_goal
 
 FORMAT_VERSION = 1
 ROOT = Path(__file__).parents[2]
-_OTHER_PARTS = {"goal": time_to_goal, "exact": exact, "scaling": costs.scaling, "start_up": costs.start_up}
+# A child inherits its parent's peak memory, so `exact` comes before `goal` loads torch.
+_OTHER_PARTS = {"exact": exact, "goal": time_to_goal, "scaling": costs.scaling, "start_up": costs.start_up}
 PARTS = [*GROUPS, *_OTHER_PARTS]
 _PACKAGES = "numba numpy onnxruntime torch stable-baselines3 pettingzoo pgx jax open_spiel rlcard"
 

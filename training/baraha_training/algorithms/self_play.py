@@ -14,6 +14,7 @@ from torch.optim import Optimizer
 
 from baraha.bots.bot_file import open_bot_file
 from baraha.engine.chance import derive_seed
+from baraha.engine.checks import read_number
 from baraha.engine.setup import Setup
 from baraha.errors import BarahaError
 from baraha.files import user_path
@@ -34,8 +35,10 @@ Loss = Callable[[Experience], tuple[Tensor, dict[str, Tensor]]]
 _FEWEST_ROWS_A_THREAD = 256
 _WEIGHT_DECAY = 0.05
 _FEW_CARDS = 13
+_ADAM = {"optimizer": "adam", "learning_rate": 2e-3}
+_WIDEST_FOR_MUON = 128  # Its steps' time grows with the cube of the width, and at 256 is more than all the rest.
 # Muon's steps stay large as the gradient fades, so near an equilibrium a policy gradient circles it and never settles.
-SETTLING = {"network": "flat", "width": 128, "optimizer": "adam", "learning_rate": 2e-3, "trace": 0.8}
+SETTLING = {"network": "flat", "width": 128, "trace": 0.8, **_ADAM}
 
 
 class SelfPlaySettings(Checked):
@@ -124,6 +127,8 @@ class SelfPlay(Algorithm):
                 defaults |= cls.Settings.if_simultaneous
             elif len(setups[0].faces) <= _FEW_CARDS:
                 defaults |= cls.Settings.if_few_cards
+            if "optimizer" not in given and (read_number(str(given.get("width"))) or 0) > _WIDEST_FOR_MUON:
+                defaults |= _ADAM
         for kind in cls.Settings.__mro__:
             if not kind.__module__.startswith("baraha_training."):  # A subclass's own defaults stand.
                 defaults = {

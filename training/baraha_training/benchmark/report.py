@@ -27,7 +27,7 @@ def render_report(results: dict[str, Any]) -> str:
     drawings = (figures.overall, figures.learning_curves, figures.cross_play)
     versions = {f"{name} {number}" for run in results["runs"] for name, number in run["versions"].items()}
     return template.render(
-        **{key: results[key] for key in ("suite", "tasks", "failures", "runs")},
+        **{key: results[key] for key in ("suite", "tasks", "failures", "runs", "tuning")},
         about=in_words(results["suite"]),
         summary=summary_rows(results),
         rankings={name: ranking_rows(task) for name, task in results["tasks"].items()},

@@ -9,18 +9,20 @@ import numpy as np
 
 from baraha.bots.baselines import main_baseline
 from baraha_training.benchmark.aggregates import Figure, interquartile_mean, mean_over_seeds, probability_of_improvement
+from baraha_training.benchmark.baselines import RESULTS_VERSION, fingerprint
 from baraha_training.benchmark.job import Failed, Job
 from baraha_training.benchmark.measures import EXPLOITABILITY, MEASURES, REFERENCES, over_seeds, ranking
 from baraha_training.benchmark.scoring import BASELINE, CROSS_PLAY, RANDOM, RUN
 from baraha_training.benchmark.suite import Suite, TaskEntry
 
-RESULTS_VERSION = 1
 # Unless a reference is at least this much better than `random`, it gives no scale, and a reward of 1 is used.
 _LEAST_SCALE = 0.02
 Row = dict[str, Any]
 
 
-def gather(suite: Suite, runs: Mapping[Job, Row], failures: Mapping[Job, Failed], matches: Sequence[Row]) -> Row:
+def gather(
+    suite: Suite, runs: Mapping[Job, Row], failures: Mapping[Job, Failed], matches: Sequence[Row], tuning: Sequence[Row]
+) -> Row:
     tasks = {task: _task_results(suite, task, runs, matches) for task in suite.tasks}
     # Only algorithms with a run on every task can be compared over all of them.
     scores = {
@@ -38,10 +40,12 @@ def gather(suite: Suite, runs: Mapping[Job, Row], failures: Mapping[Job, Failed]
         ],
         "tasks": tasks,
         "runs": [
-            _named(job) | {key: run[key] for key in ("recipe", "versions", "progress")} for job, run in runs.items()
+            _named(job) | {key: run[key] for key in ("folder", "recipe", "versions", "progress") if key in run}
+            for job, run in runs.items()
         ],
         "failures": [_named(job) | {"error": failure.error} for job, failure in failures.items()],
         "matches": list(matches),
+        "tuning": list(tuning),
     }
 
 
@@ -82,6 +86,7 @@ def _task_results(suite: Suite, task: str, runs: Mapping[Job, Row], matches: Seq
         }
     by_seed = {name: entry["values"] for name, entry in algorithms.items()}
     return {
+        "fingerprint": fingerprint(suite, task),
         "measure": table.measure,
         "title": measure.title.format(against=table.opponents()[0]),
         "better": "higher" if measure.sign > 0 else "lower",

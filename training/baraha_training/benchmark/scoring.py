@@ -85,7 +85,8 @@ def _keys(suite: Suite, matches: Sequence[Match]) -> Iterator[str]:
             if (match.task, spec) not in contents:
                 contents[match.task, spec] = _content(spec, setup)
         bots = [contents[match.task, spec] for spec in match.specs]
-        effort = [suite.tasks[match.task].response_steps] * (match.specs[1] == RESPONSE)
+        table = suite.tasks[match.task]
+        effort = [table.response_steps, table.reference_bots()] * (match.specs[1] == RESPONSE)
         yield digest([setup.game.id, setup.players, setup.options, bots, match.seed, match.hands, *effort])[:24]
 
 
@@ -113,6 +114,7 @@ def _play(suite: Suite, match: Match) -> dict[str, float]:
             steps=suite.tasks[match.task].response_steps,
             hands=match.hands,
             seed=seed,
+            rivals=suite.tasks[match.task].reference_bots(),
             threads=1,
             device="cpu",
         ).to_dict()

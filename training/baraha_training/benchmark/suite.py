@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import product
 from pathlib import Path
@@ -13,7 +13,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, Priv
 from baraha.arena.duplicate import MAX_HANDS
 from baraha.bots.baselines import baselines_of, objection_of
 from baraha.bots.loading import bot_names, make_bot, plain_spec
-from baraha.engine.checks import overridden, plain_keys
+from baraha.engine.checks import overridden, plain_key, plain_keys
 from baraha.engine.importing import plain_name
 from baraha.engine.setup import Setup
 from baraha.errors import BarahaError, printable
@@ -29,6 +29,8 @@ from baraha_training.settings import MOST_STEPS, Checked, NameOrObject, Table, c
 FORMAT_VERSION = 1
 MAX_SEEDS, MAX_ENTRIES = 100, 20
 CHAMPION = "champion"
+# Unless told otherwise, tuning takes the first two of these that an algorithm has: its step, and how much it explores.
+_TUNED = ("learning_rate", "entropy", "temperature", "regularisation", "epsilon")
 _SHIPPED = Path(__file__).with_name("suites")
 
 
@@ -61,6 +63,13 @@ class AlgorithmEntry(Checked):
     algo: str | None = None  # as `baraha train --algo` takes it; the entry's own name if left out
     settings: Table = Field(default_factory=dict)
     tasks: dict[str, Table] = Field(default_factory=dict)  # settings for single tasks, in place of all others
+    tune: Annotated[list[str], AfterValidator(_distinct), Field(max_length=2)] | None = None  # if the suite tunes
+
+
+class Tuning(Checked):
+    seeds: Seeds = Field([1000], min_length=1, max_length=MAX_SEEDS)
+    share: float = Field(0.25, gt=0, le=1)  # of a task's budget, for each trial
+    factor: float = Field(3.0, gt=1, le=100)
 
 
 class TaskEntry(Checked):
@@ -111,8 +120,10 @@ class Suite(Checked):
     cross_play_hands: int = Field(2000, ge=100, le=MAX_HANDS)  # for each seed of each pair of algorithms, each way
     curve_points: int = Field(6, ge=1, le=1000)
     curve_hands: int = Field(4000, ge=100, le=1_000_000)
+    tuning: Tuning | None = None
     algorithms: dict[Name, AlgorithmEntry] = Field(min_length=1, max_length=MAX_ENTRIES)
     tasks: dict[Name, TaskEntry] = Field(min_length=1, max_length=MAX_ENTRIES)
+    _tunable: dict[tuple[str, str], dict[str, float]] = PrivateAttr(default_factory=dict)
 
     @model_validator(mode="after")
     def _one_budget(self) -> Self:
@@ -127,6 +138,18 @@ class Suite(Checked):
             if unknown := set(entry.tasks) - set(self.tasks):
                 raise ValueError(f"algorithm {name!r} has settings for {min(unknown)!r}, which is none of the tasks")
         return self
+
+    @model_validator(mode="after")
+    def _tuned_apart(self) -> Self:
+        reported = {seed for task in self.tasks for seed in self.seeds_of(task)}
+        if self.tuning and (shared := reported.intersection(self.tuning.seeds)):
+            raise ValueError(f"seed {min(shared)} is both tuned on and reported, which would flatter the result")
+        return self
+
+    @property
+    def tunable(self) -> dict[tuple[str, str], dict[str, float]]:
+        """By algorithm and task, the settings that tuning scales, with the values that it starts from."""
+        return self._tunable
 
     def budget(self, task: str) -> dict[str, float]:
         steps = self.tasks[task].steps
@@ -161,11 +184,13 @@ class Suite(Checked):
 
 
 def read_suite(
-    source: str | os.PathLike[str] | Mapping[str, Any], algorithms: Mapping[str, Any] | None = None
+    source: str | os.PathLike[str] | Mapping[str, Any],
+    algorithms: Mapping[str, Any] | None = None,
+    tasks: Sequence[str] | None = None,
 ) -> Suite:
     """A shipped suite, a TOML file or a dict, with every entry tried out, so that no mistake waits for its run.
 
-    `algorithms` take the place of its own.
+    `algorithms` take the place of its own, and `tasks` names the ones to keep.
     """
     what = "the suite" if isinstance(source, Mapping) else os.fspath(source)
     values = plain_keys(source if isinstance(source, Mapping) else read_toml(_suite_path(what)))
@@ -183,6 +208,12 @@ def read_suite(
                 for name, entry in entries.items()
             }
     suite = checked(Suite, values, what)
+    if tasks:
+        by_spelling = {plain_key(name): name for name in suite.tasks}
+        if unknown := [name for name in tasks if name not in suite.tasks and plain_key(name) not in by_spelling]:
+            raise BarahaError(f"{what} has no task {unknown[0]!r}; its tasks are {', '.join(map(repr, suite.tasks))}")
+        kept = {name if name in suite.tasks else by_spelling[plain_key(name)] for name in tasks}
+        suite = suite.model_copy(update={"tasks": {name: each for name, each in suite.tasks.items() if name in kept}})
     for task, table in suite.tasks.items():
         table._objects = names.objects
         with _blaming(f"{what}: task {task!r}"), warnings.catch_warnings(action="ignore"):  # Scoring gives them.
@@ -198,8 +229,25 @@ def read_suite(
 
     for task, algorithm in product(suite.tasks, suite.algorithms):
         with _blaming(f"{what}: algorithm {algorithm!r} on task {task!r}"):
-            Learner(suite.job(algorithm, task, suite.seeds[0]).to_recipe(), "cpu")
+            learner = Learner(suite.job(algorithm, task, suite.seeds[0]).to_recipe(), "cpu")
+            if suite.tuning:
+                suite.tunable[algorithm, task] = _tunable(suite.algorithms[algorithm], learner.recipe.settings)
     return suite
+
+
+def shipped_baselines(source: object) -> Path | None:
+    """The results that come with a shipped suite."""
+    return {path.stem: path for path in _SHIPPED.glob("*.json")}.get(str(source).strip().lower())
+
+
+def _tunable(entry: AlgorithmEntry, settings: Mapping[str, Any]) -> dict[str, float]:
+    scalable = {name: value for name, value in settings.items() if isinstance(value, float) and value}
+    if entry.tune is None:
+        return {name: scalable[name] for name in [name for name in _TUNED if name in scalable][:2]}
+    names = plain_keys(dict.fromkeys(entry.tune), scalable)
+    if unknown := [name for name in names if name not in scalable]:
+        raise BarahaError(f"tune names {unknown[0]!r}, and the settings that can be scaled are {', '.join(scalable)}")
+    return {name: scalable[name] for name in names}
 
 
 def _suite_path(name: str) -> Path:
