@@ -171,7 +171,11 @@ def catalogue(game: Game) -> Iterator[Listing]:
             f"{DEFAULT_BUDGET} play-outs by {main_baseline(game)} for each decision; search:N makes it N",
         )
     for name, path in shipped_bots(game.id).items():
-        yield _trained(name, path)
+        yield (
+            _trained(name, path)
+            if name == path.stem
+            else Listing(name, f"Today's {path.stem}", "A name that will stay")
+        )
     for name, slips in SLIPS.items() if CHAMPION in bot_names(game) else ():
         yield Listing(name, "A weaker level, for people", f"The champion, with a lesser move {slips:.0%} of the time")
     if EXPERT in bot_names(game):
@@ -185,9 +189,10 @@ def _trained(name: str, path: Path) -> Listing:
     settings = made["settings"]
     opponents = [kind for kind in settings["opponents"] if "@" not in kind]
     stage = ", after earlier stages" if settings.get("start_from") else ""
+    recipe = f". Recipe: {recipe_path}" if (recipe_path := path.with_suffix(".toml")).exists() else ""
     return Listing(
         name,
         f"A network for {min(info.players)} to {max(info.players)} players ({path.stat().st_size / 1e3:,.0f} KB)",
         f"{made['algo'].upper()} against {', '.join(opponents)}, on {made['decisions'] / 1e6:,.0f} million "
-        f"decisions in {made['cpu_seconds'] / 60:.0f} CPU minutes{stage}. Recipe: {path.with_suffix('.toml')}",
+        f"decisions in {made['cpu_seconds'] / 60:.0f} CPU minutes{stage}{recipe}",
     )
