@@ -24,8 +24,10 @@ class MMDSettings(TunedSettings):
     floor: NonNegativeFloat = 0.0002
     value_weight: NonNegativeFloat = 1.0
 
+    # With Adam it can stick far from the equilibrium.
     if_few_cards: ClassVar[dict[str, Any]] = SETTLING | {
-        "temperature": 0.015,
+        "optimizer": "muon",
+        "learning_rate": 3e-3,
         "final_temperature": 0.001,
         "floor": 0.0006,
         "value_weight": 0.2,

@@ -35,7 +35,7 @@ Loss = Callable[[Experience], tuple[Tensor, dict[str, Tensor]]]
 _FEWEST_ROWS_A_THREAD = 256
 _WEIGHT_DECAY = 0.05
 _FEW_CARDS = 13
-_ADAM = {"optimizer": "adam", "learning_rate": 2e-3}
+_ADAM: dict[str, Any] = {"optimizer": "adam", "learning_rate": 2e-3}
 _WIDEST_FOR_MUON = 128  # Its steps' time grows with the cube of the width, and at 256 is more than all the rest.
 # Muon's steps stay large as the gradient fades, so near an equilibrium a policy gradient circles it and never settles.
 SETTLING = {"network": "flat", "width": 128, "trace": 0.8, **_ADAM}
@@ -120,7 +120,8 @@ class SelfPlay(Algorithm):
 
     @classmethod
     def _defaults(cls, setups: Sequence[Setup], given: Mapping[str, Any]) -> dict[str, Any]:
-        game, defaults = setups[0].game, {}
+        game = setups[0].game
+        defaults: dict[str, Any] = {}
         if issubclass(cls.Settings, TunedSettings):
             defaults = {"network": networks_for(game)[0]}
             if game.simultaneous:
