@@ -1,7 +1,8 @@
 """Where networks run: devices, threads and memory."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from typing import TypeVar
 
 import psutil
@@ -13,6 +14,25 @@ J = TypeVar("J")
 T = TypeVar("T")
 
 
+@contextmanager
+def without_subnormals() -> Iterator[None]:
+    """Round the tiniest numbers to 0 on this thread, for a while.
+
+    The momentum of an idle unit decays into them, and on Intel's processors they make training 2.7 times slower.
+    """
+    flushing = not (torch.tensor(torch.finfo().tiny) / 2).item()  # Torch has no way to ask.
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(flushing)
+
+
+def _ready_thread() -> None:
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+
+
 class Threads:
     """Shares work among threads that each run torch on one core.
 
@@ -21,7 +41,7 @@ class Threads:
 
     def __init__(self, count: int) -> None:
         self.count = count
-        self._pool = ThreadPoolExecutor(max(1, count - 1), "baraha-train", torch.set_num_threads, (1,))
+        self._pool = ThreadPoolExecutor(max(1, count - 1), "baraha-train", _ready_thread)
 
     def map(self, function: Callable[[J], T], jobs: Iterable[J]) -> list[T]:
         """The results in order. This thread does the first share of the jobs."""

@@ -22,7 +22,7 @@ from baraha.workers import usable_cores
 from baraha_training.algorithms import find_algorithm
 from baraha_training.algorithms.algorithm import Task
 from baraha_training.bot_files import bot_file_bytes, describe_bot
-from baraha_training.devices import choose_device
+from baraha_training.devices import choose_device, without_subnormals
 from baraha_training.run.curve import exact_point, score_policy
 from baraha_training.run.folder import Checkpoint, Progress, versions
 from baraha_training.run.recipe import Recipe
@@ -95,7 +95,7 @@ class Learner:
 
     def update(self) -> dict[str, float]:
         progress = self.progress
-        with self._using_torch("torch", progress.updates), Stopwatch().running() as spent:
+        with self._using_torch("torch", progress.updates), without_subnormals(), Stopwatch().running() as spent:
             update = self.algorithm.update(progress.updates, self.share_done)
             if not all(weights.isfinite().all() for weights in self.algorithm.policy.parameters()):
                 raise BarahaError("training has diverged: the weights are no longer finite; try a lower learning_rate")
