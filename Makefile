@@ -11,9 +11,10 @@ quickstart: install
 	$(BIN)/baraha train 1234 --out $$run --minutes 1 && \
 	$(BIN)/baraha arena 1234 $$run/bot.onnx greedy --hands 100000
 
+# Idle threads of one worker would spin on the core of the other.
 test: install
 	$(MAKE) --jobs 2 lint chromium
-	$(BIN)/pytest -q -n 2
+	OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal
 
 lint: install node_modules
 	$(BIN)/ruff check .

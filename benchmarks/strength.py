@@ -32,8 +32,11 @@ def thai_1234(champion: str, rivals: Sequence[str], seed: int) -> None:
     sizes = (2, 3, 4, 5)
     print_header(["One seat", "Against a table of", "Hands", *(f"{size} players" for size in sizes)])
     print_row(["An even share", "", "", *(f"{1 / size:.1%}" for size in sizes)])
-    matches = [(champion, table, 400_000) for table in ("greedy", *rivals)]
-    for bot, table, hands in [*matches, ("search", "greedy", 4000), (champion, "search", 2000)]:
+    for bot, table, hands in [
+        *((champion, rival, 100_000) for rival in rivals),
+        *((bot, "greedy", 20_000) for bot in (champion, *rivals)),
+        ("search", "greedy", 4000),
+    ]:
         seats = [one_seat("1234", size, bot, table, hands, seed) for size in sizes]
         shares = [
             f"{seat['win_share']:.2%} ± {100 * (seat['share_interval'][1] - seat['win_share']):.2f}" for seat in seats
@@ -42,25 +45,23 @@ def thai_1234(champion: str, rivals: Sequence[str], seed: int) -> None:
 
 
 def pass_123(champion: str, hands: int, seed: int) -> None:
-    print_header(["Players", "Among", "`champion`", "`greedy`", "`watcher`", "Margin", "Pass limit reached"])
-    for size in (3, 5, 8, 13):
-        for table in ("greedy", "watcher", "random", champion):
-            seats = [one_seat("123pass", size, bot, table, hands, seed) for bot in (champion, "greedy", "watcher")]
-            rewards = [seat["reward"] for seat in seats]
-            figures = [f"{reward:+.3f}" for reward in (*rewards, rewards[0] - max(rewards[1:]))]
-            print_row([size, f"`{table}`", *figures, f"{seats[0]['limit_share']:.1%}"])
+    sizes = (3, 5, 8, 13)
+    print_header(["Among", *(f"{size} players" for size in sizes)])
+    for table in ("greedy", "watcher", "random", champion):
+        seats = [one_seat("123pass", size, champion, table, hands, seed) for size in sizes]
+        print_row([f"`{table}`", *(f"{seat['reward']:+.2f} ({seat['limit_share']:.0%})" for seat in seats)])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("game", choices=["1234", "123pass"])
     parser.add_argument("--champion", default="champion", help="the bot to measure")
-    parser.add_argument("--rival", action="append", default=[], help="1234: another bot to play a table of")
-    parser.add_argument("--hands", type=int, default=20_000, help="1-2-3 Pass: rounds for each figure")
+    parser.add_argument("--rival", action="append", help="1234: a bot to play a table of; champion-1 unless given")
+    parser.add_argument("--hands", type=int, default=5000, help="1-2-3 Pass: rounds for each figure")
     parser.add_argument("--seed", type=int, default=SEED)
     args = parser.parse_args()
     if args.game == "1234":
-        thai_1234(args.champion, args.rival, args.seed)
+        thai_1234(args.champion, args.rival or ["champion-1"], args.seed)
     else:
         pass_123(args.champion, args.hands, args.seed)
 

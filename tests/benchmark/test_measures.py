@@ -24,7 +24,7 @@ SUITE = {
             "players": 3,
             "measure": "response",
             "response_steps": 1,
-            "references": ["random"],
+            "references": ["random", "greedy"],
         },
     },
 }
@@ -42,7 +42,7 @@ def test_each_measure_ranks_the_learners_among_the_fixed_bots(tmp_path):
     judged = [baraha.exploitability("1234-tiny", tmp_path / run["folder"] / "bot.onnx").exploitability for run in runs]
     assert len(runs) == 3 and runs[0]["progress"]["decisions"] >= 12_000
     assert exact["quick_%"]["value"] == pytest.approx(np.prod(judged) ** (1 / 3))
-    assert next(iter(duel)) == "champion" and duel["random"]["value"] < -0.5
+    assert next(iter(duel)).startswith("champion") and duel["random"]["value"] < -0.5
     assert answered["random"]["value"] > 0.3
     assert "lower is better" in str(result) and "higher is better" in str(result)
     assert r"quick\_\%" in (tmp_path / "ranking.tex").read_text(encoding="utf-8")
@@ -71,5 +71,5 @@ def test_bots_of_one_file_and_classes_of_one_name_are_told_apart():
 
     suite = read_suite(SUITE | {"tasks": {"one": {"game": "1234"}}}, {"a": make(), "b": make()})
     assert len({job.key for job in suite.jobs()}) == 2
-    specs = ["champion", "expert", "champion+search:50", "casual", "champion-1"]
-    assert len({scoring._content(spec, suite.tasks["one"].setup()) for spec in specs}) == 4
+    specs = ["champion", "expert", "champion+search:50", "casual", "champion-1", "champion-2"]
+    assert len({scoring._content(spec, suite.tasks["one"].setup()) for spec in specs}) == 5

@@ -41,13 +41,20 @@ def test_the_champion_needs_no_torch():
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
+@pytest.mark.parametrize("game", ["1234-tiny", "1234-small"])
+def test_a_short_deck_has_a_champion_near_its_equilibrium(game):
+    with warnings.catch_warnings(action="error"):
+        assert baraha.exploitability(game, "champion").exploitability < 0.005
+
+
+@pytest.mark.parametrize("game", ["1234", "123pass", "1234-tiny", "1234-small", "1234-medium", "1234-large"])
 def test_the_champion_is_small_and_was_made_by_the_recipe_beside_it(game):
-    path = shipped_bots(find_game(game).id)["champion"]
+    path = shipped_bots(f"{game}-v0")["champion"]
     assert path.stat().st_size <= 2_000_000
     recipe = Learner(make_recipe(path.with_suffix(".toml")), new=False).recipe
     info = baraha.load_bot("champion", game).info
     assert (info.made["algo"], info.made["seed"], info.players) == (recipe.algo, recipe.seed, sorted({*recipe.players}))
-    assert all(recipe.settings[name] == value for name, value in info.made["settings"].items() if name != "start_from")
+    assert all(recipe.settings[name] == value for name, value in info.made["settings"].items())
     assert recipe.steps <= info.made["decisions"] <= recipe.steps + 2 * recipe.settings["batch"]
 
 

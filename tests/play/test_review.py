@@ -91,11 +91,18 @@ def test_only_a_finished_hand_is_reviewed_and_only_ones_own_move_is_tried_again(
     assert all(again.json()[key] == opening[key] for key in ("table", "prompt", "players", "you"))
 
 
-def test_a_level_slips_only_to_the_champion_s_next_choices(game):
-    step = baraha.batch(game, 200, 3, seed=0).reset()
+def test_a_level_in_1_2_3_pass_looks_more_and_so_loses_more_races():
+    for level, below in (("champion", "casual"), ("casual", "beginner")):
+        result = baraha.evaluate("123pass", [level, below], 4, hands=4000, seed=0)
+        assert result.bots[0].reward_interval[0] > 0
+        assert result.to_dict()["limit_share"] < 0.02
+
+
+def test_a_level_in_1234_slips_only_to_the_champion_s_next_choices():
+    step = baraha.batch("1234", 200, 3, seed=0).reset()
     seen = step.observation[:, 0], step.action_mask[:, 0]
     best, casual, beginner = (
-        baraha.load_bot(name, game, 3).probabilities(*seen) for name in ("champion", "casual", "beginner")
+        baraha.load_bot(name, "1234", 3).probabilities(*seen) for name in ("champion", "casual", "beginner")
     )
     lesser = best < np.sort(best)[:, -3:-2]
     assert (beginner[lesser] <= best[lesser]).all()

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+from torch.nn.utils import parameters_to_vector
 
 from baraha_training import PPO
 from baraha_training.algorithms.muon import _orthogonal
@@ -12,6 +13,31 @@ from baraha_training.run.recipe import make_recipe
 from runs import decisions, tiny_recipe
 
 SMALL = {"width": 32, "batch": 2048, "minibatch": 256}
+
+
+@pytest.mark.parametrize("algo", ["ppo", "nfsp", "dmc"])
+def test_averaging_gives_the_mean_of_the_late_weights_and_leaves_the_learning_alone(algo):
+    plain, averaged = (Learner(tiny_recipe(settings={"averaging": share}, algo=algo, steps=3000)) for share in (0, 0.5))
+    weights = []
+    while (began := plain.share_done) < 1:
+        plain.update()
+        weights = [*weights[: len(weights) * (began >= 0.5)], parameters_to_vector(plain.algorithm.policy.parameters())]
+    list(averaged.learn())
+    assert len(weights) > 2
+    mean = parameters_to_vector(averaged.algorithm.policy.parameters())
+    torch.testing.assert_close(mean, torch.stack(weights).mean(0))
+
+
+def test_subnormals_are_flushed_in_training_and_nowhere_else(monkeypatch):
+    def halved():
+        return (torch.tensor(torch.finfo().tiny) / 2).item()
+
+    learner, seen = Learner(tiny_recipe()), []
+    update = learner.algorithm.update
+    monkeypatch.setattr(learner.algorithm, "update", lambda *given: seen.append(halved()) or update(*given))
+    learner.update()
+    assert seen == [0]
+    assert halved() > 0
 
 
 @pytest.mark.parametrize(

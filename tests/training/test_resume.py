@@ -62,7 +62,7 @@ def straight(tmp_path_factory):
     ("game", "players", "steps", "number", "algo", "more"),
     [
         ("1234", "2-5", 2000, signal.SIGINT, "ppo", {}),
-        ("123pass", "3,5", 5000, signal.SIGTERM, "ppo", {}),
+        ("123pass", "3,5", 5000, signal.SIGTERM, "ppo", {"averaging": 0.9}),
         ("1234", "2-3", 2000, signal.SIGINT, "rnad", {"critic": "state"}),
         ("1234", "2-3", 2000, signal.SIGINT, "nfsp", {"replay": 500, "reservoir": 50}),
     ],

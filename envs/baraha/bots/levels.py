@@ -1,9 +1,10 @@
-"""`beginner` and `casual`: the champion, slipping now and then to its second or third choice."""
+"""`beginner` and `casual`: the champion, slipping now and then to a lesser move."""
 
 from typing import Self
 
 import numpy as np
 
+from baraha.bots.baselines import BaselineBot
 from baraha.bots.bot import PolicyBot
 from baraha.bots.network import NetworkBot
 from baraha.engine.setup import Setup
@@ -19,7 +20,12 @@ class LevelBot(PolicyBot):
         self._champion = champion
 
     def _probabilities(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        best, slips = self._champion._probabilities(observations, masks), np.zeros(masks.shape, np.float32)
+        best = self._champion._probabilities(observations, masks)
+        # In 1-2-3 Pass a second choice breaks up a set and stalls the round. A novice's fault is to stare at the cards.
+        if self.game.simultaneous:
+            looking = BaselineBot("greedy", self._setup)._probabilities(observations, masks)
+            return best + SLIPS[self.name] * (looking - best)
+        slips = np.zeros(masks.shape, np.float32)
         order = np.where(masks, -best, 1).argsort(axis=1, kind="stable")[:, : len(_SHARES)]
         np.put_along_axis(slips, order, _SHARES, axis=1)
         total = (slips := slips * (masks != 0)).sum(axis=1, keepdims=True)

@@ -63,7 +63,7 @@ class DMC(SelfPlay):
 
     def __init__(self, task: Task, settings: Any) -> None:
         super().__init__(task, settings)
-        self.policy = Greedy(self.network)
+        self.policy = Greedy(self._mean.module if self._mean else self.network)
 
     def behaviour(self, progress: float) -> nn.Module:
         settings = self.settings

@@ -64,7 +64,7 @@ class NFSP(SelfPlay):
             self.response.network, settings.epsilon + (settings.final_epsilon - settings.epsilon) * progress
         )
         played = self._collect(
-            {self.policy: 1 - settings.anticipation, response: settings.anticipation}, progress, seed
+            {self.network: 1 - settings.anticipation, response: settings.anticipation}, progress, seed
         )
         self._remember(played, chance)
 
@@ -77,6 +77,7 @@ class NFSP(SelfPlay):
         if self.offered:
             moves = _as_experience(_draw(self.reservoir, len(played.action), chance))
             figures |= self._descend(moves, lambda batch: self.loss(batch, progress), self.optimizer, progress, seed)
+        self._average(progress)
         return Update(len(played.action), figures | {"reward": self.collector.reward})
 
     def loss(self, batch: Experience, progress: float) -> tuple[Tensor, dict[str, Tensor]]:

@@ -11,6 +11,7 @@ import torch
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 from torch import Tensor, nn
 from torch.optim import Optimizer
+from torch.optim.swa_utils import AveragedModel
 
 from baraha.bots.bot_file import open_bot_file
 from baraha.engine.chance import derive_seed
@@ -64,6 +65,8 @@ class SelfPlaySettings(Checked):
     # With "state", values and targets come from a critic that sees every card. The policy never does.
     critic: Literal["own", "state"] = "own"
     optimizer: Literal["adam", "muon"] = "adam"
+    # The bot has the mean of the weights over this last share of the budget, since self-play circles a mixed strategy.
+    averaging: float = Field(0.0, ge=0, le=1)
 
 
 class TunedSettings(SelfPlaySettings):
@@ -100,7 +103,8 @@ class SelfPlay(Algorithm):
     def __init__(self, task: Task, settings: Any) -> None:
         super().__init__(task, settings)
         self.network = self._make_network()
-        self.policy: nn.Module = self.network
+        self._mean: Any = AveragedModel(self.network) if settings.averaging else None
+        self.policy: nn.Module = self._mean.module if self._mean else self.network
         self._critic = self._placed(StateCritic(task.game, settings.width)) if settings.critic == "state" else None
         self.optimizer = self._make_optimizer(nn.ModuleList(filter(None, [self.network, self._critic])))
         setups = setups_of(task)
@@ -143,7 +147,7 @@ class SelfPlay(Algorithm):
 
     @classmethod
     def _from_version_1(cls, settings: dict[str, Any], setups: Sequence[Setup]) -> dict[str, Any]:
-        off = {"optimizer": "adam", "floor": 0.0, "critic": "own"}
+        off = {"optimizer": "adam", "floor": 0.0, "critic": "own", "averaging": 0.0}
         return {name: value for name, value in off.items() if name in cls.Settings.model_fields} | settings
 
     @abstractmethod
@@ -152,7 +156,7 @@ class SelfPlay(Algorithm):
 
     def behaviour(self, progress: float) -> nn.Module:
         """The policy that collects experience."""
-        return self.policy
+        return self.network if self._mean else self.policy
 
     def prepare(self, experience: Experience, progress: float) -> Experience:
         """A whole batch as it is to be learned from: the place to change its targets."""
@@ -168,6 +172,8 @@ class SelfPlay(Algorithm):
     def begin(self) -> None:
         if self.settings.start_from:
             load_weights(self.policy, user_path(self.settings.start_from))
+            if self._mean:
+                self.network.load_state_dict(self._mean.module.state_dict())
 
     def update(self, number: int, progress: float) -> Update:
         seed = derive_seed(self.task.seed, "update", number)
@@ -185,7 +191,14 @@ class SelfPlay(Algorithm):
             return loss + critic_error, logged | {"critic_error": critic_error}
 
         figures = self._descend(self.prepare(experience, progress), loss_of, self.optimizer, progress, seed)
+        self._average(progress)
         return Update(len(experience.action), figures | {"reward": self.collector.reward})
+
+    def _average(self, progress: float) -> None:
+        if self._mean:
+            if progress < 1 - self.settings.averaging:
+                self._mean.n_averaged.zero_()
+            self._mean.update_parameters(self.network)
 
     def _make_network(self) -> Network:
         return self._placed(make_network(self.settings.network, self.task.game, self.settings.width))
@@ -264,4 +277,4 @@ class SelfPlay(Algorithm):
 
     def _stateful_parts(self) -> dict[str, Any]:
         parts = {name: getattr(self, name) for name in ("network", "optimizer", "opponents", "collector")}
-        return parts | ({"state_critic": self._critic} if self._critic else {})
+        return parts | {name: part for name, part in [("state_critic", self._critic), ("mean", self._mean)] if part}
