@@ -147,7 +147,7 @@ class SelfPlay(Algorithm):
 
     @classmethod
     def _from_version_1(cls, settings: dict[str, Any], setups: Sequence[Setup]) -> dict[str, Any]:
-        off = {"optimizer": "adam", "floor": 0.0, "critic": "own", "averaging": 0.0}
+        off = {"optimizer": "adam", "floor": 0.0, "critic": "own", "averaging": 0.0, "exploration": 0.0}
         return {name: value for name, value in off.items() if name in cls.Settings.model_fields} | settings
 
     @abstractmethod
