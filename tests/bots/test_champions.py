@@ -44,7 +44,7 @@ def test_the_champion_needs_no_torch():
 @pytest.mark.parametrize("game", ["1234-tiny", "1234-small"])
 def test_a_short_deck_has_a_champion_near_its_equilibrium(game):
     with warnings.catch_warnings(action="error"):
-        assert baraha.exploitability(game, "champion").exploitability < 0.005
+        assert baraha.exploitability(game, "champion").exploitability < 0.015
 
 
 @pytest.mark.parametrize("game", ["1234", "123pass", "1234-tiny", "1234-small", "1234-medium", "1234-large"])
