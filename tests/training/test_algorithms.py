@@ -10,7 +10,7 @@ from baraha_training.algorithms.muon import _orthogonal
 from baraha_training.run.curve import exact_point
 from baraha_training.run.learner import Learner
 from baraha_training.run.recipe import make_recipe
-from runs import decisions, tiny_recipe
+from runs import decisions, outputs, tiny_recipe
 
 SMALL = {"width": 32, "batch": 2048, "minibatch": 256}
 
@@ -26,6 +26,29 @@ def test_averaging_gives_the_mean_of_the_late_weights_and_leaves_the_learning_al
     assert len(weights) > 2
     mean = parameters_to_vector(averaged.algorithm.policy.parameters())
     torch.testing.assert_close(mean, torch.stack(weights).mean(0))
+
+
+@pytest.mark.parametrize("algo", ["ppo", "mmd"])
+def test_exploration_mixes_the_policy_that_plays_and_fades(algo):
+    algorithm = Learner(tiny_recipe(settings={"exploration": 0.4}, algo=algo)).algorithm
+    with torch.no_grad():
+        for weights in algorithm.network.parameters():
+            weights *= 5  # Far from uniform.
+    seen, masks = decisions("1234")
+    own, uniform = outputs(algorithm.policy, seen, masks)[0], masks / masks.sum(1, keepdims=True)
+    assert abs(own - uniform).max() > 0.5
+    for progress, share in [(0, 0.4), (0.75, 0.1), (1, 0)]:
+        played = outputs(algorithm.behaviour(progress), seen, masks)[0]
+        np.testing.assert_allclose(played, (1 - share) * own + share * uniform, atol=1e-6)
+
+
+def test_mmd_stays_near_its_own_policy_and_not_the_mixture_that_played():
+    algorithm = Learner(tiny_recipe(settings={"exploration": 0.4}, algo="mmd")).algorithm
+    with torch.no_grad():
+        for weights in algorithm.network.parameters():
+            weights *= 5
+    batch = algorithm.collector.collect(algorithm.behaviour(0), 256, 1.0, seed=0)
+    assert abs(algorithm.loss(batch, 0)[1]["divergence"]) < 1e-4
 
 
 def test_subnormals_are_flushed_in_training_and_nowhere_else(monkeypatch):

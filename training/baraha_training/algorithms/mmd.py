@@ -11,10 +11,11 @@ from pydantic import NonNegativeFloat, PositiveFloat
 from torch import Tensor
 
 from baraha_training.algorithms.collection import Experience
-from baraha_training.algorithms.self_play import SETTLING, SelfPlay, TunedSettings
+from baraha_training.algorithms.exploration import Exploring, ExploringSettings
+from baraha_training.algorithms.self_play import SETTLING, TunedSettings
 
 
-class MMDSettings(TunedSettings):
+class MMDSettings(ExploringSettings):
     # The paper's alpha, in units of reward. It goes in a straight line from the first to the second.
     temperature: NonNegativeFloat = 0.03
     final_temperature: NonNegativeFloat = 0.002
@@ -24,13 +25,13 @@ class MMDSettings(TunedSettings):
     floor: NonNegativeFloat = 0.0002
     value_weight: NonNegativeFloat = 1.0
 
-    # With Adam it can stick far from the equilibrium.
     if_few_cards: ClassVar[dict[str, Any]] = SETTLING | {
         "optimizer": "muon",
         "learning_rate": 3e-3,
         "final_temperature": 0.001,
         "floor": 0.0006,
         "value_weight": 0.2,
+        "exploration": 0.1,
     }
     if_simultaneous: ClassVar[dict[str, Any]] = TunedSettings.if_simultaneous | {
         "temperature": 0.05,
@@ -40,7 +41,7 @@ class MMDSettings(TunedSettings):
     }
 
 
-class MMD(SelfPlay):
+class MMD(Exploring):
     Settings = MMDSettings
     settings: MMDSettings
     thread_safe = True
@@ -57,7 +58,10 @@ class MMD(SelfPlay):
         # Both divergences are exact sums over the actions. Illegal ones have probability 0, and add nothing.
         entropy = -(policy * log_policy).sum(1).mean()
         from_magnet = batch.mask.sum(1).log().mean() - entropy
-        from_last = (policy * (log_policy - batch.probabilities.clamp(min=1e-30).log())).sum(1).mean()
+        last = batch.probabilities
+        if epsilon := self._epsilon(progress):  # The subtraction leaves no digits below 1e-7.
+            last = ((last - epsilon * batch.mask / batch.mask.sum(1, keepdim=True)) / (1 - epsilon)).clamp(min=1e-7)
+        from_last = (policy * (log_policy - last.clamp(min=1e-30).log())).sum(1).mean()
 
         temperature = settings.temperature + (settings.final_temperature - settings.temperature) * progress
         objective = gain - temperature * from_magnet - from_last / settings.step_size

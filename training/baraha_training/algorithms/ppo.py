@@ -4,14 +4,14 @@ from typing import Any, ClassVar
 
 import torch
 from pydantic import Field, NonNegativeFloat, PositiveFloat
-from torch import Tensor, nn
+from torch import Tensor
 
 from baraha_training.algorithms.collection import Experience
-from baraha_training.algorithms.self_play import SETTLING, SelfPlay, TunedSettings
-from baraha_training.networks.network import masked, memory_size_of
+from baraha_training.algorithms.exploration import Exploring, ExploringSettings
+from baraha_training.algorithms.self_play import SETTLING, TunedSettings
 
 
-class PPOSettings(TunedSettings):
+class PPOSettings(ExploringSettings):
     clip: PositiveFloat = 0.2
     # The bonus goes in a straight line from the first to the second. Hidden cards call for far more than is usual.
     entropy: NonNegativeFloat = 0.05
@@ -22,9 +22,6 @@ class PPOSettings(TunedSettings):
     # again. It falls in a straight line to a tenth.
     floor: NonNegativeFloat = 0.002
     value_weight: NonNegativeFloat = 3.0
-    # How often training draws an action uniformly, falling in a straight line to 0. Without it self-play never meets
-    # the moves that it has dropped, and forgets how to answer them.
-    exploration: float = Field(0.0, ge=0, le=1)
 
     if_few_cards: ClassVar[dict[str, Any]] = SETTLING | {"value_weight": 0.5, "exploration": 0.1}
     if_simultaneous: ClassVar[dict[str, Any]] = TunedSettings.if_simultaneous | {
@@ -35,27 +32,12 @@ class PPOSettings(TunedSettings):
     }
 
 
-class _Exploring(nn.Module):
-    def __init__(self, network: nn.Module, epsilon: float) -> None:
-        super().__init__()
-        self.network, self.epsilon, self.memory_size = network, epsilon, memory_size_of(network)
-
-    def forward(self, observation: Tensor, mask: Tensor, *memory: Tensor) -> tuple[Tensor, ...]:
-        logits, *others = self.network(observation, mask, *memory)
-        policy = (1 - self.epsilon) * logits.softmax(1) + self.epsilon * mask / mask.sum(1, keepdim=True)
-        return masked(policy.log(), mask), *others
-
-
-class PPO(SelfPlay):
+class PPO(Exploring):
     """The default algorithm. Subclass it to change its `loss`, or pass it to `train` as `algo`."""
 
     Settings = PPOSettings
     settings: PPOSettings
     thread_safe = True
-
-    def behaviour(self, progress: float) -> nn.Module:
-        policy, epsilon = super().behaviour(progress), self.settings.exploration * (1 - progress)
-        return _Exploring(policy, epsilon) if epsilon > 0 else policy
 
     def loss(self, batch: Experience, progress: float) -> tuple[Tensor, dict[str, Tensor]]:
         settings = self.settings
