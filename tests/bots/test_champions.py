@@ -64,6 +64,7 @@ def test_the_command_lists_every_bot(game, capsys):
     printed, listings = capsys.readouterr().out, list(catalogue(find_game(game)))
     assert [listing.name for listing in listings] == bot_names(find_game(game))
     assert all(text in printed for listing in listings for text in listing)
+    assert all(f"  {listing.name}  " in printed for listing in listings)
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,6 @@ def bots() -> None:
     for game in map(find_game, game_ids()):
         print(f"{game.name} ({game.min_players} to {game.max_players} players)")
         for listing in catalogue(game):
-            print(f"  {listing.name:<10}{listing.about}\n  {'':<10}Made: {listing.made}")
+            print(f"  {listing.name:<12}{listing.about}\n  {'':<12}Made: {listing.made}")
         print()
     print("A BOT may also be the path of a bot file, or module:attribute.")

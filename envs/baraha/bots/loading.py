@@ -174,7 +174,9 @@ def catalogue(game: Game) -> Iterator[Listing]:
         yield (
             _trained(name, path)
             if name == path.stem
-            else Listing(name, f"Today's {path.stem}", "A name that will stay")
+            else Listing(
+                name, f"Today's {path.stem}", "The same file, under a name that will not pass to a later champion"
+            )
         )
     for name, slips in SLIPS.items() if CHAMPION in bot_names(game) else ():
         yield Listing(name, "A weaker level, for people", f"The champion, with a lesser move {slips:.0%} of the time")
