@@ -6,6 +6,7 @@ import torch
 from torch.nn.utils import parameters_to_vector
 
 from baraha_training import PPO
+from baraha_training.algorithms.exploration import _others_reach
 from baraha_training.algorithms.muon import _orthogonal
 from baraha_training.run.curve import exact_point
 from baraha_training.run.learner import Learner
@@ -40,6 +41,39 @@ def test_exploration_mixes_the_policy_that_plays_and_fades(algo):
     for progress, share in [(0, 0.4), (0.75, 0.1), (1, 0)]:
         played = outputs(algorithm.behaviour(progress), seen, masks)[0]
         np.testing.assert_allclose(played, (1 - share) * own + share * uniform, atol=1e-6)
+
+
+def exploring(exploration, **settings):
+    """PPO with a policy far from uniform, and a batch that it has explored."""
+    given = {"exploration": exploration, "network": "flat", "averaging": 0, "trace": 1.0} | settings
+    algorithm = Learner(tiny_recipe("1234-tiny", given)).algorithm
+    with torch.no_grad():
+        algorithm.network.layers.layers[-1].bias[63] = 4  # It seldom draws a card.
+    played = algorithm.collector.collect(algorithm.behaviour(0), 60_000, 1.0, seed=0)
+    return algorithm, algorithm.prepare(played, 0)
+
+
+def test_targets_are_those_of_the_policy_and_not_of_the_exploration():
+    def after_the_first_play(algorithm, played, returns):
+        first = torch.from_numpy(np.unique(played.hand, return_index=True)[1])
+        return float((algorithm._on_policy(played, 0)[1] * returns)[first].mean())
+
+    (plain, own), (explorer, explored) = exploring(0), exploring(0.6)
+    true = after_the_first_play(plain, own, own.outcome)
+    assert after_the_first_play(explorer, explored, explored.target) == pytest.approx(true, abs=0.03)
+    assert after_the_first_play(explorer, explored, explored.outcome) != pytest.approx(true, abs=0.06)
+
+
+def test_a_decision_is_weighted_by_the_earlier_moves_of_the_other_seats_in_its_hand():
+    reach = np.empty(4, np.float32)
+    hand, seat, ratio = np.array([0, 1, 0, 0]), np.array([0, 1, 1, 0]), np.array([0.1, 0.5, 1.2, 1], np.float32)
+    _others_reach(hand, seat, ratio, np.ones((2, 2), np.float32), reach)
+    assert reach == pytest.approx([1, 1, 0.1, 1.2])
+
+
+def test_ppo_clips_against_its_own_policy_and_not_the_mixture_that_played():
+    algorithm, played = exploring(0.6)
+    assert abs(algorithm.loss(played, 0)[1]["divergence"]) < 1e-4
 
 
 def test_mmd_stays_near_its_own_policy_and_not_the_mixture_that_played():
@@ -111,7 +145,9 @@ def test_defaults_follow_the_game_but_a_subclass_keeps_its_own():
 
     turns, at_once, mine = settings("1234", "ppo"), settings("123pass", "ppo"), settings("123pass", Mine)
     assert (turns["network"], at_once["network"]) == ("odds", "slots")
-    assert settings("1234-small", "ppo")["optimizer"] != turns["optimizer"]
+    few_cards = settings("1234-small", "ppo")
+    assert few_cards["network"] == "plays"
+    assert few_cards["exploration"] > turns["exploration"]
     assert at_once["final_entropy"] > turns["final_entropy"]
     assert mine == at_once | {"entropy": 0.123}
 

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from baraha_training.algorithms.collection import Experience
 from baraha_training.algorithms.exploration import Exploring, ExploringSettings
-from baraha_training.algorithms.self_play import SETTLING, TunedSettings
+from baraha_training.algorithms.self_play import TunedSettings
 
 
 class MMDSettings(ExploringSettings):
@@ -25,13 +25,12 @@ class MMDSettings(ExploringSettings):
     floor: NonNegativeFloat = 0.0002
     value_weight: NonNegativeFloat = 1.0
 
-    if_few_cards: ClassVar[dict[str, Any]] = SETTLING | {
-        "optimizer": "muon",
-        "learning_rate": 3e-3,
-        "final_temperature": 0.001,
-        "floor": 0.0006,
-        "value_weight": 0.2,
-        "exploration": 0.1,
+    if_few_cards: ClassVar[dict[str, Any]] = {
+        "temperature": 0.02,
+        "final_temperature": 0.0,
+        "floor": 0.001,
+        "exploration": 0.4,
+        "averaging": 0.15,
     }
     if_simultaneous: ClassVar[dict[str, Any]] = TunedSettings.if_simultaneous | {
         "temperature": 0.05,
@@ -48,25 +47,23 @@ class MMD(Exploring):
 
     def loss(self, batch: Experience, progress: float) -> tuple[Tensor, dict[str, Tensor]]:
         settings = self.settings
+        batch, weight = self._on_policy(batch, progress)
         logits, value = self.predict(batch)
         policy, log_policy = logits.softmax(1), logits.log_softmax(1)
 
         # Advantages keep their scale, so that a fixed point is the quantal response equilibrium at the temperature.
         ratio = (log_policy.gather(1, batch.action[:, None])[:, 0] - batch.log_probability).exp()
-        gain = (ratio * (batch.target - batch.value)).mean()
+        gain = ratio * (batch.target - batch.value)
 
         # Both divergences are exact sums over the actions. Illegal ones have probability 0, and add nothing.
-        entropy = -(policy * log_policy).sum(1).mean()
-        from_magnet = batch.mask.sum(1).log().mean() - entropy
-        last = batch.probabilities
-        if epsilon := self._epsilon(progress):  # The subtraction leaves no digits below 1e-7.
-            last = ((last - epsilon * batch.mask / batch.mask.sum(1, keepdim=True)) / (1 - epsilon)).clamp(min=1e-7)
-        from_last = (policy * (log_policy - last.clamp(min=1e-30).log())).sum(1).mean()
+        entropy = -(policy * log_policy).sum(1)
+        from_magnet = batch.mask.sum(1).log() - entropy
+        from_last = (policy * (log_policy - batch.probabilities.clamp(min=1e-30).log())).sum(1)
 
         temperature = settings.temperature + (settings.final_temperature - settings.temperature) * progress
         objective = gain - temperature * from_magnet - from_last / settings.step_size
-        value_error = (value - batch.target).square().mean()
+        value_error = (value - batch.target).square()
 
-        rarity = -((log_policy * batch.mask).sum(1) / batch.mask.sum(1)).mean()
+        rarity = -(log_policy * batch.mask).sum(1) / batch.mask.sum(1)
         loss = -objective + settings.floor * (1 - 0.9 * progress) * rarity + settings.value_weight * value_error
-        return loss, {"entropy": entropy, "value_error": value_error, "divergence": from_last}
+        return self._weighted(weight, loss, entropy=entropy, value_error=value_error, divergence=from_last)

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from baraha_training.algorithms.collection import Experience
 from baraha_training.algorithms.exploration import Exploring, ExploringSettings
-from baraha_training.algorithms.self_play import SETTLING, TunedSettings
+from baraha_training.algorithms.self_play import TunedSettings
 
 
 class PPOSettings(ExploringSettings):
@@ -23,7 +23,7 @@ class PPOSettings(ExploringSettings):
     floor: NonNegativeFloat = 0.002
     value_weight: NonNegativeFloat = 3.0
 
-    if_few_cards: ClassVar[dict[str, Any]] = SETTLING | {"value_weight": 0.5, "exploration": 0.1}
+    if_few_cards: ClassVar[dict[str, Any]] = {"entropy": 0.1, "floor": 0.003, "exploration": 0.4, "averaging": 0.15}
     if_simultaneous: ClassVar[dict[str, Any]] = TunedSettings.if_simultaneous | {
         "entropy": 0.07,
         "final_entropy": 0.015,
@@ -41,6 +41,7 @@ class PPO(Exploring):
 
     def loss(self, batch: Experience, progress: float) -> tuple[Tensor, dict[str, Tensor]]:
         settings = self.settings
+        batch, weight = self._on_policy(batch, progress)
         logits, value = self.predict(batch)
         log_policy = logits.log_softmax(1)
 
@@ -48,19 +49,19 @@ class PPO(Exploring):
         advantage = (advantage - advantage.mean()) / (advantage.std(correction=0) + 1e-8)
         log_ratio = log_policy.gather(1, batch.action[:, None])[:, 0] - batch.log_probability
         ratio = log_ratio.exp()
-        gain = torch.minimum(ratio * advantage, ratio.clamp(1 - settings.clip, 1 + settings.clip) * advantage).mean()
+        gain = torch.minimum(ratio * advantage, ratio.clamp(1 - settings.clip, 1 + settings.clip) * advantage)
 
-        entropy = -(logits.softmax(1) * log_policy).sum(1).mean()
+        entropy = -(logits.softmax(1) * log_policy).sum(1)
         bonus = settings.entropy + (settings.final_entropy - settings.entropy) * min(
             1, progress / settings.entropy_span
         )
-        value_error = (value - batch.target).square().mean()
+        value_error = (value - batch.target).square()
 
-        rarity = -((log_policy * batch.mask).sum(1) / batch.mask.sum(1)).mean()
+        rarity = -(log_policy * batch.mask).sum(1) / batch.mask.sum(1)
         loss = (
             -gain
             - bonus * entropy
             + settings.floor * (1 - 0.9 * progress) * rarity
             + settings.value_weight * value_error
         )
-        return loss, {"entropy": entropy, "value_error": value_error, "divergence": (ratio - 1 - log_ratio).mean()}
+        return self._weighted(weight, loss, entropy=entropy, value_error=value_error, divergence=ratio - 1 - log_ratio)

@@ -38,8 +38,6 @@ _WEIGHT_DECAY = 0.05
 _FEW_CARDS = 13
 _ADAM: dict[str, Any] = {"optimizer": "adam", "learning_rate": 2e-3}
 _WIDEST_FOR_MUON = 128  # Its steps' time grows with the cube of the width, and at 256 is more than all the rest.
-# Muon's steps stay large as the gradient fades, so near an equilibrium a policy gradient circles it and never settles.
-SETTLING = {"network": "flat", "width": 128, "trace": 0.8, **_ADAM}
 
 
 class SelfPlaySettings(Checked):
@@ -131,6 +129,8 @@ class SelfPlay(Algorithm):
             if game.simultaneous:
                 defaults |= cls.Settings.if_simultaneous
             elif len(setups[0].faces) <= _FEW_CARDS:
+                if defaults["network"] == "odds":  # Its odds are those of the full deck.
+                    defaults["network"] = "plays"
                 defaults |= cls.Settings.if_few_cards
             if "optimizer" not in given and (read_number(str(given.get("width"))) or 0) > _WIDEST_FOR_MUON:
                 defaults |= _ADAM
