@@ -37,6 +37,7 @@ class MMDSettings(ExploringSettings):
         "final_temperature": 0.012,
         "floor": 0.001,
         "value_weight": 0.5,
+        "averaging": 0.5,
     }
 
 

@@ -25,10 +25,11 @@ class PPOSettings(ExploringSettings):
 
     if_few_cards: ClassVar[dict[str, Any]] = {"entropy": 0.1, "floor": 0.003, "exploration": 0.4, "averaging": 0.15}
     if_simultaneous: ClassVar[dict[str, Any]] = TunedSettings.if_simultaneous | {
-        "entropy": 0.07,
-        "final_entropy": 0.015,
-        "floor": 0.003,
+        "learning_rate": 6e-3,
+        "final_entropy": 0.03,
+        "floor": 0.001,
         "value_weight": 1.0,
+        "averaging": 0.6,
     }
 
 
