@@ -18,7 +18,7 @@ _WIDTH, _ACROSS = 11.0, 3
 
 
 def learning_curves(results: Results) -> Figure:
-    figure, panels = _panel_for_each_task(results, 3.3)
+    figure, panels = _panel_for_each_task(results, 3.3, _ACROSS)
     colours = _colours(results)
     for axes, task in zip(panels, results["tasks"].values(), strict=True):
         for name, entry in task["algorithms"].items():
@@ -35,7 +35,7 @@ def learning_curves(results: Results) -> Figure:
         axes.xaxis.set_major_formatter(EngFormatter() if in_steps else "{x:g}")
         _tidy(axes)
     lines = [Line2D([], [], color=colour) for colour in colours.values()] + [Line2D([], [], color="grey", ls="--")]
-    legend = figure.legend(lines, [*colours, "random"], loc="outside lower center", ncols=5, frameon=False)
+    legend = figure.legend(lines, [*colours, "random"], loc="outside lower center", ncols=7, frameon=False)
     for text in legend.get_texts():
         text.set_parse_math(False)
     return figure
@@ -60,7 +60,8 @@ def overall(results: Results) -> Figure:
 
 
 def cross_play(results: Results) -> Figure:
-    figure, panels = _panel_for_each_task(results, 1.2 + 0.55 * max(3, len(results["suite"]["algorithms"])))
+    count = len(results["suite"]["algorithms"])
+    figure, panels = _panel_for_each_task(results, 1.2 + 0.55 * max(3, count), _ACROSS if count <= 5 else 1)
     for axes, task in zip(panels, results["tasks"].values(), strict=True):
         names = list(task["algorithms"])
         means, margins = np.full((2, len(names), len(names)), np.nan)
@@ -72,9 +73,9 @@ def cross_play(results: Results) -> Figure:
     return figure
 
 
-def _panel_for_each_task(results: Results, height: float) -> tuple[Figure, list[Axes]]:
+def _panel_for_each_task(results: Results, height: float, most_across: int) -> tuple[Figure, list[Axes]]:
     tasks = list(results["tasks"])
-    across = min(len(tasks), _ACROSS if len(results["suite"]["algorithms"]) <= 5 else 1)
+    across = min(len(tasks), most_across)
     down = -(-len(tasks) // across)
     figure = Figure(figsize=(_WIDTH, height * down + 0.3), layout="constrained")
     panels = [figure.add_subplot(down, across, index + 1) for index in range(len(tasks))]
