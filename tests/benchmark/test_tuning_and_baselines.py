@@ -1,14 +1,16 @@
 """The search that each algorithm gets, and earlier results beside new ones."""
 
 import json
+import warnings
 
 import pytest
 
 from baraha import BarahaError
 from baraha_training import run_benchmark
 from baraha_training.benchmark import running
+from baraha_training.benchmark.baselines import read_baselines
 from baraha_training.benchmark.job import run_job
-from baraha_training.benchmark.suite import read_suite
+from baraha_training.benchmark.suite import read_suite, shipped_baselines
 from baraha_training.benchmark.tuning import list_trials
 from runs import run_command
 
@@ -53,6 +55,15 @@ def test_every_algorithm_of_the_ladder_gets_as_many_trials():
     suite = read_suite("ladder", tasks=["Small"])
     assert list(suite.tasks) == ["small"] and len(suite.algorithms) == 6
     assert {len(list_trials(suite, [(name, "small")])) for name in suite.algorithms} == {5}
+
+
+def test_the_shipped_baselines_still_fit_the_ladder():
+    shipped = json.loads(shipped_baselines("Ladder").read_bytes())
+    suite = read_suite("ladder", tasks=list(shipped["tasks"]))
+    with warnings.catch_warnings(action="error"):
+        taken = read_baselines(shipped_baselines("ladder"), suite)
+    assert taken.algorithms == {name: suite.algorithms[name] for name in shipped["suite"]["algorithms"]}
+    assert len(taken.runs) == len(shipped["runs"]) > 0
 
 
 def test_only_the_new_algorithm_runs_and_the_report_has_both(earlier, trained, tmp_path):

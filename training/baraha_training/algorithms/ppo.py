@@ -25,9 +25,9 @@ class PPOSettings(ExploringSettings):
 
     if_few_cards: ClassVar[dict[str, Any]] = {"entropy": 0.1, "floor": 0.003, "exploration": 0.4, "averaging": 0.15}
     if_simultaneous: ClassVar[dict[str, Any]] = TunedSettings.if_simultaneous | {
-        "learning_rate": 6e-3,
-        "final_entropy": 0.03,
-        "floor": 0.001,
+        "entropy": 0.07,
+        "final_entropy": 0.025,
+        "floor": 0.003,
         "value_weight": 1.0,
         "averaging": 0.6,
     }
