@@ -128,7 +128,7 @@ class SelfPlay(Algorithm):
             defaults = {"network": networks_for(game)[0]}
             if game.simultaneous:
                 defaults |= cls.Settings.if_simultaneous
-            elif len(setups[0].faces) <= _FEW_CARDS:
+            elif cls.Settings.if_few_cards and len(setups[0].faces) <= _FEW_CARDS:
                 if defaults["network"] == "odds":  # Its odds are those of the full deck.
                     defaults["network"] = "plays"
                 defaults |= cls.Settings.if_few_cards
