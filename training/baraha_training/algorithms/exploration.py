@@ -44,8 +44,8 @@ class Exploring(SelfPlay):
         ahead = np.zeros(seats, np.float32)
         ahead[hand, seat] = outcome
         _corrected_returns(hand, seat, ratios, value, self.settings.trace, ahead, np.ones_like(ahead), target)
-        reach, target = (torch.from_numpy(each).to(ratio.device) for each in (reach, target))
-        return experience._replace(target=target)._with(reach=reach)
+        reaches, targets = (torch.from_numpy(each).to(ratio.device) for each in (reach, target))
+        return experience._replace(target=targets)._with(reach=reaches)
 
     def _on_policy(self, batch: Experience, progress: float) -> tuple[Experience, Tensor]:
         """The batch with the policy's own probabilities, and each decision's importance weight."""
