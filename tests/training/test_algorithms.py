@@ -149,7 +149,7 @@ def test_defaults_follow_the_game_but_a_subclass_keeps_its_own():
     assert few_cards["network"] == "plays"
     assert few_cards["exploration"] > turns["exploration"]
     assert at_once["final_entropy"] > turns["final_entropy"]
-    assert mine == at_once | {"entropy": 0.123}
+    assert mine == at_once | {"entropy": 0.123, "averaging": 0.0} != at_once | {"entropy": 0.123}
 
 
 def test_the_reservoir_holds_every_update_alike():

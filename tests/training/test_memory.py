@@ -51,7 +51,7 @@ class ByTheManual:
 
 @pytest.mark.parametrize("game", ["1234", "123pass"])
 def test_learning_sees_each_decision_with_the_memory_that_it_was_played_with(game):
-    algorithm = Learner(tiny_recipe(game, {"network": "recurrent"}, players=3)).algorithm
+    algorithm = Learner(tiny_recipe(game, {"network": "recurrent", "averaging": 0}, players=3)).algorithm
     with torch.no_grad():
         algorithm.policy.recall.weight.mul_(100)
     for batch in algorithm.collector.collect(algorithm.policy, 600, 0.9, 0).minibatches(200, whole_hands=True):

@@ -134,6 +134,8 @@ class SelfPlay(Algorithm):
                 defaults |= cls.Settings.if_few_cards
             if "optimizer" not in given and (read_number(str(given.get("width"))) or 0) > _WIDEST_FOR_MUON:
                 defaults |= _ADAM
+        if not cls.__module__.startswith("baraha_training."):  # A subclass may take `policy` to be `network`.
+            defaults.pop("averaging", None)
         for kind in cls.Settings.__mro__:
             if not kind.__module__.startswith("baraha_training."):  # A subclass's own defaults stand.
                 defaults = {
