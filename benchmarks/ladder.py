@@ -13,16 +13,16 @@ from scipy.stats import spearmanr
 
 from baraha_training.benchmark.figures import learning_curves
 from baraha_training.benchmark.measures import MEASURES
+from baraha_training.benchmark.report import ranking_rows
 
 ROOT = Path(__file__).parents[1]
 BASELINES = ROOT / "training/baraha_training/benchmark/suites/ladder.json"
 
 
 def cell(task: dict[str, Any], name: str) -> str:
-    style = ".4f" if task["measure"] == "exploitability" else "+z.3f"
-    for row in (row for row in task["ranking"] if row["name"] == name):
-        interval = " to ".join(format(end, style) for end in row["interval"] or ())
-        return format(row["value"], style) + (f" ({interval})" if interval else "")
+    for row, (_, value, interval, *_) in zip(task["ranking"], ranking_rows(task), strict=True):
+        if row["name"] == name:
+            return f"{value} ({interval})" if row["interval"] else value
     return ""
 
 

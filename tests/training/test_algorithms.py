@@ -43,9 +43,9 @@ def test_exploration_mixes_the_policy_that_plays_and_fades(algo):
         np.testing.assert_allclose(played, (1 - share) * own + share * uniform, atol=1e-6)
 
 
-def exploring(exploration, **settings):
+def exploring(exploration):
     """PPO with a policy far from uniform, and a batch that it has explored."""
-    given = {"exploration": exploration, "network": "flat", "averaging": 0, "trace": 1.0} | settings
+    given = {"exploration": exploration, "network": "flat", "averaging": 0, "trace": 1.0}
     algorithm = Learner(tiny_recipe("1234-tiny", given)).algorithm
     with torch.no_grad():
         algorithm.network.layers.layers[-1].bias[63] = 4  # It seldom draws a card.
