@@ -16,9 +16,10 @@ if __name__ == "__main__":
     parser.add_argument("algorithms", nargs="+")
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
     parser.add_argument("--steps", type=int, default=10_000_000)
-    parser.add_argument("--deck", nargs=3, default=(), metavar=("RANKS", "SUITS", "HAND_SIZE"))
+    parser.add_argument("--deck", nargs=3, metavar=("RANKS", "SUITS", "HAND_SIZE"))
     given = parser.parse_args()
-    table = {"players": 2, "options": dict(zip(("ranks", "suits", "hand_size"), given.deck, strict=False))}
+    deck = given.deck and {"ranks": given.deck[0], "suits": int(given.deck[1]), "hand_size": int(given.deck[2])}
+    table = {"players": 2, "options": deck}
     for algo, seed in itertools.product(given.algorithms, given.seeds):
         with tempfile.TemporaryDirectory() as folder:
             run = train(given.game, folder, algo=algo, seed=seed, steps=given.steps, threads=1, curve_points=4, **table)
