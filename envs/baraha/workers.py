@@ -12,6 +12,9 @@ from typing import Any
 import loky
 import loky.backend.resource_tracker
 
+# loky replaces a worker that has grown by this many bytes, and warns of a leak. Importing torch passes its default.
+_WORKER_ENVIRONMENT = {"LOKY_MAX_MEMORY_LEAK_SIZE": "2e9"}
+
 
 def usable_cores() -> int:
     """Those that the system, a container's quota and OMP_NUM_THREADS allow."""
@@ -22,7 +25,7 @@ def usable_cores() -> int:
 def start_worker() -> Any:
     """An executor of one process, so that a crash costs only its own task. It ends with this process."""
     with _holding_ctrl_c():
-        worker = loky.ProcessPoolExecutor(1, initializer=_follow, initargs=(os.getpid(),))
+        worker = loky.ProcessPoolExecutor(1, initializer=_follow, initargs=(os.getpid(),), env=_WORKER_ENVIRONMENT)
         worker.submit(int)  # It starts with its first task.
     return worker
 
