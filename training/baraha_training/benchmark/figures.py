@@ -9,7 +9,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import EngFormatter, PercentFormatter
+from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter, PercentFormatter
 
 from baraha.arena.heat_map import draw_matrix
 
@@ -33,6 +33,9 @@ def learning_curves(results: Results) -> Figure:
         axes.set(xlabel="Decisions" if in_steps else "CPU seconds", yscale="log" if exact else "linear")
         axes.set_ylabel("Exploitability" if exact else f"Reward against {task['curve_against']}", parse_math=False)
         axes.xaxis.set_major_formatter(EngFormatter() if in_steps else "{x:g}")
+        if exact:
+            axes.yaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_formatter=NullFormatter())
+            axes.yaxis.set_major_formatter("{x:g}")
         _tidy(axes)
     lines = [Line2D([], [], color=colour) for colour in colours.values()] + [Line2D([], [], color="grey", ls="--")]
     legend = figure.legend(lines, [*colours, "random"], loc="outside lower center", ncols=7, frameon=False)
