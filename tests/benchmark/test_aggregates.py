@@ -39,6 +39,12 @@ def test_the_probability_of_improvement_is_the_mean_of_mann_and_whitneys_statist
     assert 0 <= found["interval"][0] <= found["value"] + 1e-9 <= found["interval"][1] + 2e-9
 
 
+def test_a_clean_win_on_one_task_and_a_clean_loss_on_another_leave_doubt():
+    low, high = np.arange(5.0), np.arange(5.0) + 10
+    found = probability_of_improvement([high, low], [low, high])
+    assert found["value"] == 0.5 and found["interval"] == pytest.approx([0.416, 0.584], abs=0.001)
+
+
 def test_one_seed_gives_no_interval():
     one = [np.array([0.3])]
     for figure in (mean_over_seeds([0.3]), interquartile_mean(one), probability_of_improvement(one, one)):

@@ -37,10 +37,11 @@ def probability_of_improvement(first: Sequence[np.ndarray], second: Sequence[np.
     for ours, theirs in zip(_resampled(first, random), _resampled(second, random), strict=True):
         chances.append(np.mean([(np.sign(run[:, None] - theirs).mean(axis=1) + 1) / 2 for run in ours.T], axis=0))
     figure = _figure(np.mean(chances, axis=0), [*first, *second])
-    if figure["interval"]:  # When every run of one beats every run of the other, no resample can show any doubt.
+    if figure["interval"]:  # Where every run of one beats every run of the other, no resample can show any doubt.
         pairs = sum(min(len(ours), len(theirs)) for ours, theirs in zip(first, second, strict=True))
         doubt = 1 - 0.025 ** (1 / (2 * pairs))
-        figure["interval"] = [min(figure["interval"][0], 1 - doubt), max(figure["interval"][1], doubt)]
+        (low, high), least = figure["interval"], figure["value"] * (1 - doubt)
+        figure["interval"] = [min(low, least), max(high, least + doubt)]
     return figure
 
 

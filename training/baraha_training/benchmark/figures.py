@@ -14,7 +14,7 @@ from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter, PercentFo
 from baraha.arena.heat_map import draw_matrix
 
 Results = dict[str, Any]
-_WIDTH, _ACROSS = 11.0, 3
+_WIDTH, _ACROSS, _CELLS_ACROSS = 11.0, 3, 15
 
 
 def learning_curves(results: Results) -> Figure:
@@ -64,7 +64,8 @@ def overall(results: Results) -> Figure:
 
 def cross_play(results: Results) -> Figure:
     count = len(results["suite"]["algorithms"])
-    figure, panels = _panel_for_each_task(results, 1.2 + 0.55 * max(3, count), _ACROSS if count <= 5 else 1)
+    across = max(1, min(_ACROSS, _CELLS_ACROSS // count))
+    figure, panels = _panel_for_each_task(results, 1.2 + 0.55 * max(3, count), across)
     for axes, task in zip(panels, results["tasks"].values(), strict=True):
         names = list(task["algorithms"])
         means, margins = np.full((2, len(names), len(names)), np.nan)

@@ -1,7 +1,7 @@
 """A benchmark's report: one HTML page that needs no other file and runs no script."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +29,7 @@ def render_report(results: dict[str, Any]) -> str:
     return template.render(
         **{key: results[key] for key in ("suite", "tasks", "failures", "runs", "tuning")},
         about=in_words(results["suite"]),
+        terms={name: task_in_words(results["suite"], name) for name in results["tasks"]},
         summary=summary_rows(results),
         rankings={name: ranking_rows(task) for name, task in results["tasks"].items()},
         ranking_headings=RANKING_HEADINGS,
@@ -40,11 +41,15 @@ def render_report(results: dict[str, Any]) -> str:
 
 
 def in_words(suite: dict[str, Any]) -> str:
-    if any(task["steps"] or task["seeds"] for task in suite["tasks"].values()):
-        return f"{len(suite['algorithms'])} algorithms on {len(suite['tasks'])} tasks, with budgets and seeds by task"
-    counts = [(len(suite[f"{what}s"]), what) for what in ("algorithm", "task", "seed")]
-    budget = f"{suite['steps']:,} decisions" if suite["steps"] else f"{suite['cpu_seconds']:g} CPU seconds"
-    return ", ".join(f"{count} {what}{'s' * (count != 1)}" for count, what in counts) + f", {budget} a run"
+    size = f"{_counted(suite['algorithms'], 'algorithm')}, {_counted(suite['tasks'], 'task')}"
+    efforts = {_effort(suite, task) for task in suite["tasks"].values()}
+    return f"{size}, {efforts.pop() if len(efforts) == 1 else 'with budgets and seeds by task'}"
+
+
+def task_in_words(suite: dict[str, Any], name: str) -> str:
+    task = suite["tasks"][name]
+    seats = f" at {task['players']} seats" if task["players"] else ""
+    return f"{task['game']}{seats}, {_effort(suite, task)}"
 
 
 def fewest_seeds(suite: dict[str, Any]) -> int:
@@ -83,6 +88,16 @@ def summary_rows(results: dict[str, Any]) -> list[list[str]]:
         on_tasks = [task["algorithms"].get(name, {}).get("interquartile_mean") for task in tasks]
         rows.append([name, *map(_with_interval, [overall.get(name), *on_tasks])])
     return rows
+
+
+def _effort(suite: dict[str, Any], task: dict[str, Any]) -> str:
+    steps = task["steps"] or suite["steps"]
+    budget = f"{steps:,} decisions" if steps else f"{suite['cpu_seconds']:g} CPU seconds"
+    return f"{_counted(task['seeds'] or suite['seeds'], 'seed')}, {budget} a run"
+
+
+def _counted(things: Sized, noun: str) -> str:
+    return f"{len(things)} {noun}{'s' * (len(things) != 1)}"
 
 
 def _with_interval(figure: dict[str, Any] | None) -> str:
