@@ -1,11 +1,11 @@
-"""Ship a run of the ladder as its baselines, draw the manual's figure, and print the manual's table.
+"""Ship a run of the ladder as its baselines, draw the manual's figure, and print the manual's tables.
 
-baraha benchmark ladder --out runs/ladder && python benchmarks/ladder.py runs/ladder
+baraha benchmark ladder --baselines none --out runs/ladder && python benchmarks/ladder.py runs/ladder
 """
 
 import argparse
-import itertools
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,35 +17,58 @@ from baraha_training.benchmark.report import ranking_rows
 
 ROOT = Path(__file__).parents[1]
 BASELINES = ROOT / "training/baraha_training/benchmark/suites/ladder.json"
+SHORT_DECKS, FULL_GAMES = ["small", "medium", "large"], ["two-seats", "four-seats"]
+Results = dict[str, Any]
 
 
-def cell(task: dict[str, Any], name: str) -> str:
-    for row, (_, value, interval, *_) in zip(task["ranking"], ranking_rows(task), strict=True):
-        if row["name"] == name:
-            return f"{value} ({interval})" if row["interval"] else value
-    return ""
+def scores_table(results: Results) -> str:
+    tasks = results["tasks"]
+    names = [*results["suite"]["algorithms"], "champion-2", "greedy", "random"]
+    return _table(list(tasks), {name: [_score(task, name) for task in tasks.values()] for name in names})
 
 
-def merits(task: dict[str, Any], names: list[str]) -> list[float]:
-    values = {row["name"]: row["value"] for row in task["ranking"]}
-    return [MEASURES[task["measure"]].sign * values[name] for name in names]
+def agreement_table(results: Results) -> str:
+    """How well the order on each short deck foretells the order in the full game."""
+    tasks = results["tasks"]
+    return _table(
+        FULL_GAMES, {deck: [_agreement(tasks[deck], tasks[game]) for game in FULL_GAMES] for deck in SHORT_DECKS}
+    )
+
+
+def _score(task: Results, name: str) -> str:
+    place = [row["name"] for row in task["ranking"]].index(name)
+    _, value, interval, *_ = ranking_rows(task)[place]
+    if name == next(row["name"] for row in task["ranking"] if not row["fixed"]):
+        value = f"**{value}**"
+    return f"{value} ({interval})" if task["ranking"][place]["interval"] else value
+
+
+def _agreement(first: Results, second: Results) -> str:
+    def merits(task: Results) -> list[float]:
+        values = {row["name"]: row["value"] for row in task["ranking"]}
+        return [MEASURES[task["measure"]].sign * values[name] for name in first["algorithms"]]
+
+    def clear_pairs(task: Results) -> set[tuple[str, str]]:
+        return {(row["name"], other) for row in task["ranking"] for other in row["beats"]}
+
+    kept = len(clear_pairs(first) & clear_pairs(second))
+    swapped = sum(pair[::-1] in clear_pairs(second) for pair in clear_pairs(first))
+    return f"{spearmanr(merits(first), merits(second)).statistic:.2f}; {kept} of {kept + swapped} pairs"
+
+
+def _table(columns: Sequence[str], rows: dict[str, list[str]]) -> str:
+    lines = ["| | " + " | ".join(f"`{name}`" for name in columns) + " |", "|---" * (len(columns) + 1) + "|"]
+    return "\n".join([*lines, *(f"| `{name}` | {' | '.join(cells)} |" for name, cells in rows.items())])
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     results = json.loads((parser.parse_args().folder / "results.json").read_bytes())
-    tasks, algorithms = results["tasks"], list(results["suite"]["algorithms"])
     if results["failures"]:
         parser.error("some runs failed; give the benchmark's command again")
-    if lost := set(json.loads(BASELINES.read_bytes())["tasks"] if BASELINES.exists() else ()) - set(tasks):
-        parser.error(f"the baselines of {', '.join(sorted(lost))} would be lost; name those with --task too")
+    if lost := set(json.loads(BASELINES.read_bytes())["tasks"]) - set(results["tasks"]):
+        parser.error(f"the baselines of {', '.join(sorted(lost))} would be lost; run those tasks too")
     BASELINES.write_text(json.dumps(results, separators=(",", ":")) + "\n", encoding="utf-8")
     learning_curves(results).savefig(ROOT / "docs/images/ladder.png", dpi=110)
-
-    print("| |", " | ".join(f"`{name}`" for name in tasks), "|\n" + "|---" * (len(tasks) + 1) + "|")
-    for name in [*algorithms, "champion-2", "greedy", "random"]:
-        print(f"| `{name}` |", " | ".join(cell(task, name) for task in tasks.values()), "|")
-    for pair in itertools.combinations(tasks, 2):
-        agreement = spearmanr(*(merits(tasks[name], algorithms) for name in pair)).statistic
-        print(f"Rank correlation of {' and '.join(pair)}: {agreement:.2f}")
+    print(scores_table(results), agreement_table(results), sep="\n\n")

@@ -10,6 +10,7 @@ from baraha_training import run_benchmark
 from baraha_training.benchmark import running
 from baraha_training.benchmark.baselines import read_baselines
 from baraha_training.benchmark.job import run_job
+from baraha_training.benchmark.report import ranking_rows
 from baraha_training.benchmark.suite import read_suite, shipped_baselines
 from baraha_training.benchmark.tuning import list_trials
 from runs import run_command
@@ -57,13 +58,16 @@ def test_every_algorithm_of_the_ladder_gets_as_many_trials():
     assert {len(list_trials(suite, [(name, "small")])) for name in suite.algorithms} == {5}
 
 
-def test_the_shipped_baselines_still_fit_the_ladder():
+def test_the_ladder_needs_no_training_and_gives_the_shipped_rankings(trained, tmp_path):
+    trained.clear()
     shipped = json.loads(shipped_baselines("Ladder").read_bytes())
-    suite = read_suite("ladder", tasks=list(shipped["tasks"]))
     with warnings.catch_warnings(action="error"):
-        taken = read_baselines(shipped_baselines("ladder"), suite)
-    assert taken.algorithms == {name: suite.algorithms[name] for name in shipped["suite"]["algorithms"]}
-    assert len(taken.runs) == len(shipped["runs"]) > 0
+        assert len(read_baselines(shipped_baselines("ladder"), read_suite("ladder")).runs) == 240
+    result = run_benchmark("ladder", tmp_path)
+    assert not trained
+    assert "1234 at 2 seats, 5 seeds, 8,000,000 decisions a run" in result.report.read_text(encoding="utf-8")
+    for name, task in shipped["tasks"].items():
+        assert ranking_rows(result.to_dict()["tasks"][name]) == ranking_rows(task)
 
 
 def test_only_the_new_algorithm_runs_and_the_report_has_both(earlier, trained, tmp_path):
