@@ -70,6 +70,11 @@ def test_the_ladder_needs_no_training_and_gives_the_shipped_rankings(trained, tm
         assert ranking_rows(result.to_dict()["tasks"][name]) == ranking_rows(task)
 
 
+def test_a_folder_that_holds_only_baselines_can_be_used_again(earlier, tmp_path):
+    first, again = (run_benchmark(SUITE, tmp_path, baselines=earlier.folder / "results.json") for _ in range(2))
+    assert not (tmp_path / "runs").exists() and again.to_dict() == first.to_dict()
+
+
 def test_only_the_new_algorithm_runs_and_the_report_has_both(earlier, trained, tmp_path):
     trained.clear()
     mine = {"timid": TIMID | {"algo": "mmd", "tune": []}}

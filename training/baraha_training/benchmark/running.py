@@ -99,6 +99,7 @@ def run_benchmark(
         work.tell(f"Taking {len(earlier.runs)} runs from the baselines.")
     entries = [entry for entry in product(asked.algorithms, asked.tasks) if not earlier.cover(*entry)]
     with claim(folder):
+        store.mark()
         tuning = work.tune(entries)
         chosen = {(row["algorithm"], row["task"]): row["settings"] for row in tuning if row["chosen"]}
         jobs = [

@@ -13,7 +13,7 @@ from baraha_training.benchmark.job import Failed, Job, Trained
 from baraha_training.run.folder import BOT, RECORD
 
 FORMAT_VERSION = 1
-_FAILURE = "failure.txt"
+_FAILURE, _MARK = "failure.txt", ".benchmark"
 _DIGEST = re.compile(r"(-seed\d+-[0-9a-f]{10}|^[0-9a-f]{16,})$")
 
 
@@ -26,7 +26,11 @@ class Store:
         runs = list(self.folder.glob("runs/*"))
         others = [path for path in self.folder.glob("[!.]*") if path.name != "runs"]
         ours = any(_DIGEST.search(path.stem) for path in [*runs, *self.folder.glob("scores/*")])
-        return bool(runs or others) and not ours
+        return bool(runs or others) and not (ours or (self.folder / _MARK).exists())
+
+    def mark(self) -> None:
+        """A report made wholly of baselines has no runs by which to tell its folder."""
+        (self.folder / _MARK).touch()
 
     def run_folder(self, job: Job) -> Path:
         return self.folder / "runs" / job.key
