@@ -61,8 +61,11 @@ def test_every_algorithm_of_the_ladder_gets_as_many_trials():
 def test_the_ladder_needs_no_training_and_gives_the_shipped_rankings(trained, tmp_path):
     trained.clear()
     shipped = json.loads(shipped_baselines("Ladder").read_bytes())
+    suite = read_suite("ladder")
     with warnings.catch_warnings(action="error"):
-        assert len(read_baselines(shipped_baselines("ladder"), read_suite("ladder")).runs) == 240
+        taken = read_baselines(shipped_baselines("ladder"), suite)
+    assert taken.algorithms == suite.algorithms  # Otherwise the next call would train for hours.
+    assert len(taken.runs) == len(shipped["runs"]) == 240
     result = run_benchmark("ladder", tmp_path)
     assert not trained
     assert "1234 at 2 seats, 5 seeds, 8,000,000 decisions a run" in result.report.read_text(encoding="utf-8")
