@@ -63,6 +63,10 @@ def with_margin(mean: float, interval: Sequence[float], style: str) -> str:
     return f"{mean:{style}} +/- {margin:{style.removeprefix('+')}}"
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" + ("" if number == 1 else "es" if noun.endswith("s") else "s")
+
+
 def numbered(names: Sequence[str]) -> list[str]:
     """The names, with a number after those that are repeated."""
     return [

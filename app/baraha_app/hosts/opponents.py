@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from baraha.bots.bot import Bot
 from baraha.bots.loading import make_bot
+from baraha.display import counted
 from baraha.engine.chance import derive_seed
 from baraha.engine.setup import Setup
 from baraha.errors import BarahaError
 from baraha.play.replay import LONGEST_NAME
-from baraha_app.hosts.phrases import YOU, counted
+from baraha_app.hosts.phrases import YOU
 
 CHAMPION, EXPERT = "champion", "expert"
 NAME_IN_REPLAYS = "Human"

@@ -23,9 +23,5 @@ def does(name: str, verb: str) -> str:
     return f"{name} {verb}" + ("" if name == YOU else "es" if verb.endswith("s") else "s")
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}" + ("" if number == 1 else "es" if noun.endswith("s") else "s")
-
-
 def listed(items: Sequence[str], joint: str = "and") -> str:
     return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} {joint} {items[-1]}"

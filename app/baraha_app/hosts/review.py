@@ -11,6 +11,7 @@ import numpy as np
 
 from baraha.bots.bot import Bot
 from baraha.bots.seating import Seating
+from baraha.display import counted
 from baraha.engine.chance import derive_seed
 from baraha.engine.hand import Hand
 from baraha.engine.setup import Setup
@@ -20,7 +21,7 @@ from baraha_app.hosts import host_for
 from baraha_app.hosts.advice import advise, choices
 from baraha_app.hosts.host import Host, View
 from baraha_app.hosts.opponents import EXPERT, NAME_IN_REPLAYS, Loader, load_bot
-from baraha_app.hosts.phrases import YOU, counted
+from baraha_app.hosts.phrases import YOU
 
 MOVES_SHOWN = 4
 _LEAST_MISTAKE = 0.01

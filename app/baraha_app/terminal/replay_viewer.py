@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from baraha.bots.bot import Bot
 from baraha.bots.loading import make_bot
+from baraha.display import counted
 from baraha.engine.game import Event
 from baraha.play.replay import Decision, Replay
 from baraha_app.hosts import host_for
 from baraha_app.hosts.advice import choices
 from baraha_app.hosts.opponents import CHAMPION
-from baraha_app.hosts.phrases import counted, with_symbols
+from baraha_app.hosts.phrases import with_symbols
 from baraha_app.terminal.keyboard import Keyboard, words_of
 from baraha_app.terminal.screen import Screen
 

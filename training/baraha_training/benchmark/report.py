@@ -1,7 +1,7 @@
 """A benchmark's report: one HTML page that needs no other file and runs no script."""
 
 import base64
-from collections.abc import Sequence, Sized
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ import jinja2
 from matplotlib.figure import Figure
 
 from baraha.arena.heat_map import picture
+from baraha.display import counted
 from baraha_training.benchmark import figures
 from baraha_training.benchmark.aggregates import ENOUGH_SEEDS, RESAMPLES
 
@@ -41,7 +42,7 @@ def render_report(results: dict[str, Any]) -> str:
 
 
 def in_words(suite: dict[str, Any]) -> str:
-    size = f"{_counted(suite['algorithms'], 'algorithm')}, {_counted(suite['tasks'], 'task')}"
+    size = f"{counted(len(suite['algorithms']), 'algorithm')}, {counted(len(suite['tasks']), 'task')}"
     efforts = {_effort(suite, task) for task in suite["tasks"].values()}
     return f"{size}, {efforts.pop() if len(efforts) == 1 else 'with budgets and seeds by task'}"
 
@@ -93,11 +94,7 @@ def summary_rows(results: dict[str, Any]) -> list[list[str]]:
 def _effort(suite: dict[str, Any], task: dict[str, Any]) -> str:
     steps = task["steps"] or suite["steps"]
     budget = f"{steps:,} decisions" if steps else f"{suite['cpu_seconds']:g} CPU seconds"
-    return f"{_counted(task['seeds'] or suite['seeds'], 'seed')}, {budget} a run"
-
-
-def _counted(things: Sized, noun: str) -> str:
-    return f"{len(things)} {noun}{'s' * (len(things) != 1)}"
+    return f"{counted(len(task['seeds'] or suite['seeds']), 'seed')}, {budget} a run"
 
 
 def _with_interval(figure: dict[str, Any] | None) -> str:

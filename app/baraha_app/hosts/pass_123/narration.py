@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
+from baraha.display import counted
 from baraha.engine.game import Event
 from baraha.games.pass_123.table import FIRST_WATCH, HAND_DOWN, HAND_SIZE
 from baraha_app.hosts.host import View
-from baraha_app.hosts.phrases import YOU, counted, does, listed, shown
+from baraha_app.hosts.phrases import YOU, does, listed, shown
 
 
 def sentence(event: Event, names: Sequence[str], passes: int) -> str:

@@ -8,13 +8,13 @@ import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from baraha.display import counted
 from baraha.engine.hand import Hand
 from baraha.engine.history import Timing
 from baraha.games.pass_123.options import PassOptions
 from baraha.games.pass_123.race import pile
 from baraha.games.pass_123.table import FIRST_WATCH, HAND_DOWN
 from baraha_app.hosts.host import UNTIMED, View
-from baraha_app.hosts.phrases import counted
 
 SPEEDS = {
     "relaxed": {"watching_median": 0.7, "looking_median": 1.0},
