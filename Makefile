@@ -28,7 +28,7 @@ node_modules: package-lock.json
 	touch $@
 
 chromium: install
-	$(BIN)/python tests/play/chromium.py
+	$(BIN)/python tests/app/web/chromium.py
 
 install: $(VENV)/installed
 
@@ -39,21 +39,21 @@ $(VENV)/installed: pyproject.toml constraints.txt
 
 # The checks of docs/reliability.md and docs/adding-a-game.md. PARTS names some parts of the soak, and ARGS go to pytest.
 check-install:
-	$(PYTHON) -m checks.install $(if $(OTHER_PYTHON),--other-python "$(OTHER_PYTHON)")
+	$(PYTHON) -m tools.release.install $(if $(OTHER_PYTHON),--other-python "$(OTHER_PYTHON)")
 
 check-kuhn: install
-	$(BIN)/python checks/kuhn_equilibrium.py $(SEEDS)
+	$(BIN)/python tools/release/kuhn_equilibrium.py $(SEEDS)
 
 soak: install
-	$(BIN)/python -m checks.soak $(PARTS)
+	$(BIN)/python -m tools.release.soak $(PARTS)
 
 check-oldest: .venv-oldest/installed
-	.venv-oldest/$(SCRIPTS)/python tests/play/chromium.py
+	.venv-oldest/$(SCRIPTS)/python tests/app/web/chromium.py
 	NUMBA_BOUNDSCHECK=1 .venv-oldest/$(SCRIPTS)/pytest -q -W ignore::DeprecationWarning $(ARGS)
 
 .venv-oldest/installed: pyproject.toml
 	$(PYTHON) -m venv .venv-oldest
-	$(PYTHON) -m checks.oldest > .venv-oldest/oldest.txt
+	$(PYTHON) -m tools.release.oldest > .venv-oldest/oldest.txt
 	.venv-oldest/$(SCRIPTS)/pip install --quiet --constraint .venv-oldest/oldest.txt --editable ".[train,dev]"
 	touch $@
 
@@ -78,9 +78,9 @@ examples: install $(LIBRARIES:%=.venv-%/with-library)
 
 # Time Baraha beside its peers, and rewrite docs/speed.md. PARTS names some of the measurements to repeat.
 bench: .venv-bench/with-peers
-	.venv-bench/$(SCRIPTS)/python -m benchmarks.speed $(PARTS)
+	.venv-bench/$(SCRIPTS)/python -m tools.measure.speed $(PARTS)
 
-.venv-bench/with-peers: pyproject.toml constraints.txt benchmarks/requirements.txt
+.venv-bench/with-peers: pyproject.toml constraints.txt tools/measure/requirements.txt
 	$(PYTHON) -m venv .venv-bench
-	.venv-bench/$(SCRIPTS)/pip install --quiet --constraint constraints.txt --editable ".[train]" -r benchmarks/requirements.txt
+	.venv-bench/$(SCRIPTS)/pip install --quiet --constraint constraints.txt --editable ".[train]" -r tools/measure/requirements.txt
 	touch $@

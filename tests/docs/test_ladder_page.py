@@ -24,7 +24,7 @@ def apart(task, better, worse):
 
 @pytest.mark.parametrize("table", ["scores_table", "agreement_table"])
 def test_the_page_holds_the_shipped_results(table):
-    written = runpy.run_path(ROOT / "benchmarks" / "ladder.py")[table](RESULTS)
+    written = runpy.run_path(ROOT / "tools" / "measure" / "ladder.py")[table](RESULTS)
     assert written in (ROOT / "docs" / "benchmarking.md").read_text(encoding="utf-8")
 
 

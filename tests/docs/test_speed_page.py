@@ -11,13 +11,13 @@ import pytest
 import baraha
 
 ROOT = Path(__file__).parents[2]
-RESULTS = ROOT / "benchmarks" / "results"
+RESULTS = ROOT / "tools" / "measure" / "results"
 
 
 @pytest.fixture
 def speed(monkeypatch):
     monkeypatch.syspath_prepend(ROOT)
-    return lambda name: importlib.import_module(f"benchmarks.speed.{name}")
+    return lambda name: importlib.import_module(f"tools.measure.speed.{name}")
 
 
 @pytest.fixture

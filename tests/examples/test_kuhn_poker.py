@@ -125,7 +125,7 @@ def test_a_bot_that_always_bets_loses_a_chip_with_each_jack():
 
 
 def test_the_recipe_starts_to_learn(tmp_path):
-    """The whole recipe is too long for here; checks/kuhn_equilibrium.py runs it."""
+    """The whole recipe is too long for here; tools/release/kuhn_equilibrium.py runs it."""
     short = "--steps 200000 --set batch=4096 --set minibatch=1024"
     recipe = EXAMPLES / "kuhn_poker" / "mmd.toml"
     assert run_command(f"train kuhn_poker:GAME {short} --recipe", recipe, "--out", tmp_path) == 0

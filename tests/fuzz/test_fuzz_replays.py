@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from app.people import play_out, seated
 from baraha.play.replay import parse_replay, read_replay
 from baraha_app.terminal.replay_viewer import Review
 from fuzz.inputs import changed, result_or_refusal, saved
-from play.people import play_out, seated
 
 
 @pytest.fixture(scope="module", params=["1234", "123pass"])

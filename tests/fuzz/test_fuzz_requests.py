@@ -9,10 +9,10 @@ from fastapi.testclient import TestClient
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from app.people import any_move
 from baraha_app.web.menu import Menu
 from baraha_app.web.routes import make_app
 from fuzz.inputs import changed, mistyped, saved, texts, values
-from play.people import any_move
 
 TABLE = {"game": "123pass", "players": 3, "bots": ["greedy", "random"], "speed": "sharp"}
 HEADERS = {

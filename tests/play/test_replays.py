@@ -6,11 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import baraha
+from app.people import play_out, seated
 from baraha.errors import BarahaError
 from baraha.play.replay import parse_replay, read_replay, write_replay
 from baraha_app.hosts.advice import choices
 from baraha_app.terminal.replay_viewer import Review
-from play.people import play_out, seated
 
 
 def story(hand):
