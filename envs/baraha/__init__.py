@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from baraha.exact.answers import exploitability, solve
     from baraha.play.replay import load_replay
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "BarahaError",
     "batch",

@@ -8,6 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from baraha.engine.checks import true_or_false
 from baraha.errors import BarahaError, WrongTypeError, quoted
 
 # Windows replaces no file that a viewer or a virus scanner has open, so wait for it to let go: five seconds in all.
@@ -61,12 +62,27 @@ def check_folder(folder: Path) -> None:
         raise BarahaError(f"cannot write in {folder}: {getattr(error, 'strerror', None) or error}") from None
 
 
-def check_new_files(*paths: Path) -> None:
-    """`check_folder` for files that must not be there yet."""
+def check_new_files(*paths: Path, overwrite: bool = False) -> None:
+    """Refuse files that cannot be written, or that exist and may not be replaced, before the work that makes them."""
+    overwrite = true_or_false("overwrite", overwrite)
     for path in paths:
         check_folder(path.parent)
-        if path.exists():
-            raise BarahaError(f"{path} already exists; choose another {'name' if len(paths) == 1 else 'folder'}")
+        if path.is_dir():
+            raise BarahaError(f"{path} is a folder; name a file")
+        if os.path.lexists(path) and not overwrite:
+            other = "name" if len(paths) == 1 else "folder"
+            raise BarahaError(
+                f"{path} already exists; choose another {other}, or replace it with overwrite (--overwrite)"
+            )
+
+
+def check_format_version(version: object, newest: int) -> int:
+    """A stored file's format version, if this release reads it. The caller names the file in an error."""
+    if type(version) is not int or version < 1:
+        raise BarahaError(f"its version must be a number such as {newest}, not {quoted(version)}")
+    if version > newest:
+        raise BarahaError(f"its format is version {version}, and this Baraha reads up to {newest}; upgrade")
+    return version
 
 
 def partial_path(path: Path) -> Path:
