@@ -2,7 +2,7 @@
 
 from baraha.cards import card_name
 from baraha.engine.compiling import rule
-from baraha.engine.game import Baseline, Event, Game, Options, Rules, Share, Words, Yardstick
+from baraha.engine.game import Baseline, Event, Game, Options, Rules, Share, Words
 from baraha.engine.layout import Field, Layout
 from baraha.engine.setup import agent_name
 from baraha.engine.table import ActionSet, Table, action_set, draw_card, roll, seat_after, stock_size, table_dtype
@@ -19,7 +19,6 @@ __all__ = [
     "Share",
     "Table",
     "Words",
-    "Yardstick",
     "action_set",
     "agent_name",
     "card_name",

@@ -8,7 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from baraha.engine.checks import true_or_false
+from baraha.arguments import true_or_false
 from baraha.errors import BarahaError, WrongTypeError, quoted
 
 # Windows replaces no file that a viewer or a virus scanner has open, so wait for it to let go: five seconds in all.

@@ -17,7 +17,7 @@ from pydantic import (
     model_validator,
 )
 
-from baraha.engine.checks import plain_keys, read_number
+from baraha.arguments import plain_keys, read_number
 from baraha.engine.importing import plain_name
 from baraha.errors import BarahaError, quoted
 from baraha.files import decode_text, read_bytes

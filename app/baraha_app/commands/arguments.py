@@ -19,7 +19,7 @@ def read_count(text: str | int) -> int:
     """The `parser` of every argument that is a whole number, which may be typed as `10,000` or `1e6`."""
     if isinstance(text, int):  # a default
         return text
-    from baraha.engine.checks import read_number
+    from baraha.arguments import read_number
     from baraha.errors import quoted
 
     if not isinstance(number := read_number(text), int):
@@ -84,7 +84,7 @@ def read_bots(bots: list[str] | None, more: list[str] | None) -> list[str]:
 
 def read_assignments(flag: str, pairs: list[str] | None) -> dict[str, Any]:
     """`NAME=VALUE` texts as a dict. A value is JSON, a TOML table, a number as people type it, or else text."""
-    from baraha.engine.checks import overridden
+    from baraha.arguments import overridden
     from baraha.errors import BarahaError, quoted
 
     values: dict[str, Any] = {}
@@ -103,7 +103,7 @@ def read_setup(game: str, players: int | None, options: list[str] | None) -> "Se
 
 
 def _read_value(text: str) -> Any:
-    from baraha.engine.checks import read_number
+    from baraha.arguments import read_number
 
     if text.isalpha():  # JSON's words, in any letter case.
         text = text.lower() if text.lower() in ("true", "false", "null") else text

@@ -40,7 +40,7 @@ def play(
 
     The last bot named fills the seats left over. Without --bots you play the champion.
     """
-    from baraha.engine.checks import overridden, real_number
+    from baraha.arguments import overridden, real_number
     from baraha.files import check_folder
     from baraha.games import make_setup
     from baraha_app.hosts import host_for

@@ -10,9 +10,9 @@ from typing import Any, ClassVar, TypeAlias
 import numpy as np
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 
+from baraha.arguments import one_of, overridden, seed_or_random
 from baraha.bots.loading import bot_names
 from baraha.engine.chance import derive_seed
-from baraha.engine.checks import one_of, overridden, seed_or_random
 from baraha.engine.game import Event, Game
 from baraha.engine.hand import Hand
 from baraha.engine.setup import Setup

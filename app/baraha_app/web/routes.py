@@ -16,8 +16,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from starlette.exceptions import HTTPException
 
 from baraha.arena.duplicate import lineup_of
+from baraha.arguments import seed_or_random
 from baraha.display import note
-from baraha.engine.checks import seed_or_random
 from baraha.engine.setup import Setup
 from baraha.engine.table import MAX_SEATS
 from baraha.errors import BarahaError

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import uvicorn
 
-from baraha.engine.checks import seed_or_random
+from baraha.arguments import seed_or_random
 from baraha.errors import BarahaError
 from baraha_app.hosts import HOSTS
 from baraha_app.web.menu import Menu

@@ -6,7 +6,7 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from baraha.engine.checks import one_of, seed_or_random
+from baraha.arguments import one_of, seed_or_random
 from baraha.engine.hand import Hand
 from baraha.engine.setup import Setup
 from baraha.engine.tables import Tables

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from baraha.adapters.base import Describing, OnIllegal
+from baraha.arguments import integer_array, seed_or_random, true_or_false, whole_number
 from baraha.engine.chance import derive_seed, table_keys
-from baraha.engine.checks import integer_array, seed_or_random, true_or_false, whole_number
 from baraha.engine.kernels import CHECK, CHECK_RANGE, MOVE, MOVE_OR_FORFEIT, SAMPLE, SHOW
 from baraha.engine.setup import MAX_TABLES, Setup, agent_name
 from baraha.engine.table import ANY_DEALER

@@ -13,8 +13,8 @@ from gymnasium.vector.utils import batch_space
 from baraha.adapters.base import RENDER_MODES, OneTable
 from baraha.adapters.learner import LearnerTables, ManyTables, learner_seats, read_opponents, read_seat, seed_opponents
 from baraha.adapters.spaces import Discrete, box
+from baraha.arguments import one_of, seed_or_random
 from baraha.bots.seating import Seating
-from baraha.engine.checks import one_of, seed_or_random
 from baraha.engine.game import Event, Game
 from baraha.errors import BarahaError
 from baraha.games import make_setup

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from baraha.adapters.base import Environment, OnIllegal
+from baraha.arguments import integer_array, seed_or_random, whole_number
 from baraha.bots.bot import Bot
 from baraha.bots.loading import make_bot
 from baraha.bots.seating import CALLER, Seating
 from baraha.engine.chance import derive_seed, scramble, table_keys
-from baraha.engine.checks import integer_array, seed_or_random, whole_number
 from baraha.engine.setup import MAX_TABLES, Setup
 from baraha.engine.tables import Tables
 from baraha.errors import BarahaError, WrongTypeError, quoted

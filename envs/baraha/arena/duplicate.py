@@ -13,11 +13,11 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from baraha.arguments import whole_number
 from baraha.bots.bot import Bot, BotFaultError
 from baraha.bots.loading import make_bot
 from baraha.bots.seating import Seating
 from baraha.engine.chance import derive_seed, table_keys
-from baraha.engine.checks import whole_number
 from baraha.engine.setup import Setup
 from baraha.engine.tables import Tables
 from baraha.engine.threads import in_lanes

@@ -15,10 +15,10 @@ import numpy as np
 from baraha.arena.duplicate import MAX_HANDS, Played, blocks_of, deals_for, lineup_of, play_block, share_out
 from baraha.arena.results import ArenaResult, Difference, Figures, Standing, check_out
 from baraha.arena.statistics import Moments, rate, seats_outdone
+from baraha.arguments import one_of, seed_or_random, whole_number
 from baraha.bots.bot import Bot
 from baraha.bots.loading import make_bot
 from baraha.display import progress_bar, short_names
-from baraha.engine.checks import one_of, seed_or_random, whole_number
 from baraha.engine.game import Game
 from baraha.engine.setup import Setup
 from baraha.errors import BarahaError, WrongTypeError, quoted

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from baraha.arguments import read_number, seed_or_random, true_or_false
 from baraha.bots import lookahead, mixture
 from baraha.bots.baselines import BaselineBot, baselines_of, main_baseline
 from baraha.bots.bot import Bot
@@ -16,7 +17,6 @@ from baraha.bots.search import DEFAULT_BUDGET, SearchBot
 from baraha.bots.tabular import is_solution, load_solution
 from baraha.bots.user_bot import UserBot, UserBotWithMemory
 from baraha.engine.chance import derive_seed
-from baraha.engine.checks import read_number, seed_or_random, true_or_false
 from baraha.engine.game import Game
 from baraha.engine.importing import import_object, names_an_object
 from baraha.engine.setup import Setup

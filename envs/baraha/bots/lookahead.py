@@ -11,12 +11,12 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy import ndarray as Array
 
+from baraha.arguments import whole_number
 from baraha.bots.bot import Bot, sample
 from baraha.bots.network import NetworkBot, Output, has_choice
 from baraha.bots.search import MAX_BUDGET, check_fit, determinized
 from baraha.bots.seating import CALLER, Seating
 from baraha.engine.chance import STRIDE, hash_rows, scramble
-from baraha.engine.checks import whole_number
 from baraha.engine.setup import Setup
 from baraha.engine.tables import NO_ACTION, Tables
 from baraha.errors import BarahaError

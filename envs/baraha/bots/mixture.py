@@ -9,9 +9,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from baraha.arguments import real_number
 from baraha.bots.bot import Bot, Player, Refuse, sample
 from baraha.engine.chance import derive_seed, scramble
-from baraha.engine.checks import real_number
 from baraha.engine.kernels import ASK_ALWAYS, ASK_IF_FREE
 from baraha.engine.setup import Setup
 from baraha.engine.tables import Decisions, Tables

@@ -8,11 +8,11 @@ cancels, and the worse half of them is dropped after each round (sequential halv
 import numpy as np
 from numpy import ndarray as Array
 
+from baraha.arguments import whole_number
 from baraha.bots.baselines import BaselineBot, main_baseline
 from baraha.bots.bot import Bot
 from baraha.bots.seating import Seating
 from baraha.engine.chance import STRIDE, scramble
-from baraha.engine.checks import whole_number
 from baraha.engine.setup import Setup
 from baraha.engine.tables import Tables
 from baraha.errors import BarahaError

@@ -12,9 +12,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from baraha.arguments import whole_number
 from baraha.bots.bot import Bot, BotFaultError, Player, Refuse
 from baraha.engine.chance import derive_seed
-from baraha.engine.checks import whole_number
 from baraha.engine.game import Event
 from baraha.engine.kernels import ASK_ALWAYS
 from baraha.engine.setup import Setup

@@ -127,9 +127,6 @@ class Baseline:
     objection: Callable[[Any], str | None] | None = None
 
 
-Yardstick = Baseline
-
-
 @dataclass(frozen=True)
 class Share:
     """A figure that the arena reports. `of` turns the rewards [hands, seats] into each seat's share of each hand."""

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from baraha.arguments import seed_or_random
 from baraha.engine.chance import table_keys
-from baraha.engine.checks import seed_or_random
 from baraha.engine.game import Event
 from baraha.engine.history import Timing, as_table
 from baraha.engine.kernels import ILLEGAL, NO_ROOM

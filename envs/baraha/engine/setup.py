@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from baraha.arguments import plain_keys, whole_number
 from baraha.cards import parse_cards
-from baraha.engine.checks import plain_keys, whole_number
 from baraha.engine.game import Game
 from baraha.engine.kernels import Kernels, kernels_for
 from baraha.engine.layout import Layout

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from baraha.arguments import real_number, true_or_false
 from baraha.bots.bot import Bot
 from baraha.bots.loading import make_bot
 from baraha.bots.tabular import TabularBot
 from baraha.display import Grid, Shown, progress_bar
-from baraha.engine.checks import real_number, true_or_false
 from baraha.engine.game import Game
 from baraha.engine.setup import Setup
 from baraha.errors import BarahaError

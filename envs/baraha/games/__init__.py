@@ -4,7 +4,7 @@ import importlib
 from collections.abc import Mapping
 from typing import Any
 
-from baraha.engine.checks import overridden
+from baraha.arguments import overridden
 from baraha.engine.game import Game
 from baraha.engine.importing import import_object, names_an_object
 from baraha.engine.setup import Setup

@@ -10,9 +10,9 @@ from typing import Annotated, Any, NamedTuple, TypeVar
 import numpy as np
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
+from baraha.arguments import plain_keys, seed_or_random
 from baraha.cards import card_names
 from baraha.engine.chance import table_keys
-from baraha.engine.checks import plain_keys, seed_or_random
 from baraha.engine.game import Event
 from baraha.engine.hand import Hand
 from baraha.engine.history import Timing

@@ -13,9 +13,9 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 from torch.optim.swa_utils import AveragedModel
 
+from baraha.arguments import read_number
 from baraha.bots.bot_file import open_bot_file
 from baraha.engine.chance import derive_seed
-from baraha.engine.checks import read_number
 from baraha.engine.setup import Setup
 from baraha.errors import BarahaError
 from baraha.files import user_path

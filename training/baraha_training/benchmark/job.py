@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
-from baraha.engine.checks import plain_key
+from baraha.arguments import plain_key
 from baraha_training.run.folder import versions
 from baraha_training.run.recipe import Recipe, make_recipe
 

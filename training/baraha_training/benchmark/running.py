@@ -8,8 +8,8 @@ from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from baraha.arguments import whole_number
 from baraha.display import Grid, Shown, note, progress_bar
-from baraha.engine.checks import whole_number
 from baraha.errors import BarahaError, warn
 from baraha.files import check_folder, user_path, write_atomically
 from baraha.workers import usable_cores

@@ -11,9 +11,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PrivateAttr, model_validator
 
 from baraha.arena.duplicate import MAX_HANDS
+from baraha.arguments import overridden, plain_key, plain_keys
 from baraha.bots.baselines import baselines_of, objection_of
 from baraha.bots.loading import bot_names, make_bot, plain_spec
-from baraha.engine.checks import overridden, plain_key, plain_keys
 from baraha.engine.importing import plain_name
 from baraha.engine.setup import Setup
 from baraha.errors import BarahaError, printable

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from baraha.engine.checks import overridden
+from baraha.arguments import overridden
 from baraha_training.benchmark.job import Job
 from baraha_training.benchmark.measures import MEASURES, over_seeds
 from baraha_training.benchmark.scoring import RUN, Match

@@ -1,6 +1,6 @@
 """The networks that algorithms train, by name."""
 
-from baraha.engine.checks import one_of
+from baraha.arguments import one_of
 from baraha.engine.game import Game
 from baraha.errors import BarahaError
 from baraha_training.networks.flat import FlatNetwork

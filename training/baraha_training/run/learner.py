@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import torch
 from numba.core import event
 
+from baraha.arguments import overridden, plain_keys
 from baraha.bots.baselines import main_baseline
 from baraha.bots.loading import make_bot
 from baraha.display import numbered
 from baraha.engine.chance import derive_seed
-from baraha.engine.checks import overridden, plain_keys
 from baraha.errors import BarahaError
 from baraha.exact.answers import QUICK_DECISIONS, decisions_in
 from baraha.files import write_atomically

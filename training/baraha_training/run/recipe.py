@@ -9,8 +9,8 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import BeforeValidator, Field, PositiveFloat, PrivateAttr, field_validator, model_validator
 
+from baraha.arguments import overridden, plain_key, plain_keys
 from baraha.bots.mixture import Mixture
-from baraha.engine.checks import overridden, plain_key, plain_keys
 from baraha.engine.game import Game
 from baraha.engine.importing import plain_name
 from baraha.engine.setup import Setup

@@ -10,9 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from baraha.arguments import overridden
 from baraha.bots.bot_file import check_size
 from baraha.display import Shown, note, progress_bar
-from baraha.engine.checks import overridden
 from baraha.engine.game import Game
 from baraha.errors import BarahaError
 from baraha.files import check_folder, user_path, write_atomically

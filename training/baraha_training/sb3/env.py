@@ -10,7 +10,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 from baraha.adapters.base import RENDER_MODES
 from baraha.adapters.learner import LearnerTables, ManyTables
 from baraha.adapters.spaces import Discrete, box
-from baraha.engine.checks import one_of, seed_or_random
+from baraha.arguments import one_of, seed_or_random
 from baraha.engine.game import Game
 from baraha.engine.setup import Setup
 from baraha.errors import BarahaError

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from baraha.arguments import real_number, true_or_false, whole_number
 from baraha.cards import parse_ranks, rank_of
-from baraha.engine.checks import real_number, true_or_false, whole_number
 from baraha.engine.game import Options
 from baraha.errors import BarahaError
 

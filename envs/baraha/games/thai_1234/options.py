@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from baraha.arguments import whole_number
 from baraha.cards import parse_ranks
-from baraha.engine.checks import whole_number
 from baraha.engine.game import Options
 from baraha.errors import BarahaError
 from baraha.games.thai_1234.plays import HAND_LIMIT

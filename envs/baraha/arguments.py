@@ -1,4 +1,4 @@
-"""Checks on plain values that users pass, with messages that name the cause."""
+"""Checking and parsing the plain values that users pass as arguments, with errors that name the cause."""
 
 import decimal
 import math
