@@ -3,10 +3,9 @@ import globals from "globals";
 
 // These are older than the linter, and are left as they were written.
 const OLDER = "api art cards dom guide hand lobby main motion panels record seats tab table".split(" ");
-const OLDER_GAMES = "beat index pass_123 pile thai_1234".split(" ");
 
 export default [
-  { ignores: [...OLDER, ...OLDER_GAMES.map((name) => `games/${name}`)].map((name) => `**/static/js/${name}.js`) },
+  { ignores: [...OLDER.map((name) => `**/static/js/${name}.js`), "**/games/*/static/{beat,pile,table}.js"] },
   js.configs.recommended,
   { languageOptions: { globals: globals.browser } },
 ];

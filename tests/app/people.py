@@ -6,7 +6,7 @@ import runpy
 from pathlib import Path
 
 from baraha.games import find_game
-from baraha_app.hosts import host_for
+from baraha_app.games import playable_for
 from baraha_app.hosts.host import Request
 
 BENCHMARK = runpy.run_path(str(Path(__file__).parents[2] / "tools" / "measure" / "serve_latency.py"))
@@ -15,7 +15,7 @@ any_move = BENCHMARK["any_move"]
 
 def seated(game, players=4, seed=0, bots=("greedy",), **request):
     """A host that has dealt the first hand."""
-    host = host_for(find_game(game))(Request(players, bots, seed=seed, **request))
+    host = playable_for(find_game(game)).host(Request(players, bots, seed=seed, **request))
     host.deal()
     return host
 

@@ -43,11 +43,10 @@ def play(
     from baraha.arguments import overridden, real_number
     from baraha.files import check_folder
     from baraha.games import make_setup
-    from baraha_app.hosts import host_for
+    from baraha_app.games import playable_for
     from baraha_app.hosts.host import Request
     from baraha_app.terminal.keyboard import Keyboard
     from baraha_app.terminal.screen import Screen
-    from baraha_app.terminal.tables import TABLES
 
     named, specs = make_setup(game), read_bots(bots, more_bots)
     found = named.game
@@ -60,7 +59,8 @@ def play(
     keyboard = Keyboard(screen)
     options = overridden(named.stored_options if named.variant else {}, read_assignments("--option", option))
     request = Request(players, specs, speed and speed.lower(), options, seed, can_time=keyboard.live)
-    host = host_for(found)(request)
+    playable = playable_for(found)
+    host = playable.host(request)
     if save:
         save.mkdir(parents=True, exist_ok=True)
-    TABLES[found.id](host, screen, keyboard, pace, save).play(hands)
+    playable.terminal(host, screen, keyboard, pace, save).play(hands)

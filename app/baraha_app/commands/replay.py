@@ -18,6 +18,7 @@ def replay(
         Path | None,
         typer.Option(metavar="OUT", parser=read_path, help="Write the hand's review as a web page instead."),
     ] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Let --html replace a file that exists.")] = False,
 ) -> None:
     """Step through a saved hand with all cards shown.
 
@@ -29,10 +30,10 @@ def replay(
     saved = read_replay(file)
     if html:
         from baraha.files import check_new_files, write_atomically
-        from baraha_app.hosts.review import review
+        from baraha_app.reviews import review
         from baraha_app.web.review_page import review_page
 
-        check_new_files(html)
+        check_new_files(html, overwrite=overwrite)
         write_atomically(html, review_page(review(saved)).encode())
         print(printable(f"Wrote {html}"))
         return

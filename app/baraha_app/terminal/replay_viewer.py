@@ -12,7 +12,7 @@ from baraha.bots.loading import make_bot
 from baraha.display import counted
 from baraha.engine.game import Event
 from baraha.play.replay import Decision, Replay
-from baraha_app.hosts import host_for
+from baraha_app.games import playable_for
 from baraha_app.hosts.advice import choices
 from baraha_app.hosts.opponents import CHAMPION
 from baraha_app.hosts.phrases import with_symbols
@@ -36,7 +36,7 @@ class Review:
     def __init__(self, replay: Replay) -> None:
         self._names = replay.names
         self._hand = hand = replay.dealt()
-        self._describe = host_for(hand.setup.game).describe
+        self._describe = playable_for(hand.setup.game).host.describe
         with warnings.catch_warnings(action="ignore"):  # of the speed at which it was played
             champion = make_bot(CHAMPION, hand.setup)
         self.title = f"{hand.setup.title}, {counted(hand.setup.players, 'player')}"

@@ -12,7 +12,7 @@ from baraha.bots.loading import bot_names
 from baraha.bots.lookahead import LookaheadBot
 from baraha.engine.setup import Setup
 from baraha.errors import BarahaError
-from baraha_app.hosts import HOSTS
+from baraha_app.games import PLAYABLE
 from baraha_app.hosts.host import Host, View
 from baraha_app.hosts.opponents import CHAMPION, EXPERT, distinct_names, load_bot, short_name
 
@@ -22,7 +22,7 @@ _MOST_SHARED = 200
 
 class Menu:
     def __init__(self, own_bots: Sequence[str] = ()) -> None:
-        self._hosts = {host.game.name: host for host in HOSTS.values()}
+        self._hosts = {playable.game.name: playable.host for playable in PLAYABLE}
         specs = {name: [*LEVELS, *bot_names(host.game)] for name, host in self._hosts.items()}
         for spec in own_bots:
             for name in self._games_played_by(spec):

@@ -22,10 +22,10 @@ from baraha.engine.setup import Setup
 from baraha.engine.table import MAX_SEATS
 from baraha.errors import BarahaError
 from baraha.play.replay import MAX_MOVES, Replay, sound_replay
+from baraha_app.games import PLAYABLE, playable_for
 from baraha_app.hosts.host import Host, Request, View
 from baraha_app.hosts.opponents import CHAMPION, numbered
-from baraha_app.hosts.review import review, reviewed_seat, watched
-from baraha_app.hosts.thai_1234.host import Practice1234
+from baraha_app.reviews import review, reviewed_seat, watched
 from baraha_app.web.guard import Guard
 from baraha_app.web.live import LiveMatch, LiveMatches, aside
 from baraha_app.web.menu import Menu
@@ -100,13 +100,15 @@ def make_app(
 
     @app.post("/api/practices")
     async def practise(body: Practice) -> Response:
-        replay, game = _played_through(json.dumps(body.replay).encode()), Practice1234.game
-        if replay.dealt().setup.game != game:
-            raise BarahaError(f"only a hand of {game.name} can be tried again")
+        replay = _played_through(json.dumps(body.replay).encode())
+        game = replay.dealt().setup.game
+        practice: Any = playable_for(game).practice
+        if practice is None:
+            raise BarahaError(f"a hand of {game.name} cannot be tried again")
         seat = reviewed_seat(replay)
         specs = [menu.spec_for_seat(game.name, name) for other, name in enumerate(replay.names) if other != seat]
         request = Request(len(replay.names), specs, None, replay.options, seed, True, menu.load, menu.names(game.name))
-        return await begin(lambda: Practice1234(request, replay, seat, body.moves_made))
+        return await begin(lambda: practice(request, replay, seat, body.moves_made))
 
     @app.get("/api/matches/{match_id}")
     async def resume(match_id: str) -> Response:
@@ -165,6 +167,8 @@ def make_app(
 
     for suffix, kind in {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}.items():
         mimetypes.add_type(kind, suffix)  # Windows may say otherwise, and browsers then refuse the file.
+    for playable in PLAYABLE:
+        app.mount(f"/games/{playable.game.name}", StaticFiles(directory=playable.static))
     app.mount("/", StaticFiles(directory=STATIC, html=True))
     return app
 

@@ -9,7 +9,7 @@ import uvicorn
 
 from baraha.arguments import seed_or_random
 from baraha.errors import BarahaError
-from baraha_app.hosts import HOSTS
+from baraha_app.games import PLAYABLE
 from baraha_app.web.menu import Menu
 from baraha_app.web.routes import make_app
 
@@ -22,8 +22,8 @@ def run_server(address: str, port: int, own_bots: Sequence[str], seed: int | Non
     app = make_app(Menu(own_bots), address, seed)
     with _listen(address, port) as listener:
         print("Laying the tables. The first time, this compiles the games.", file=sys.stderr)
-        for host in HOSTS.values():
-            host.rehearse()
+        for playable in PLAYABLE:
+            playable.host.rehearse()
         if address in _EVERY_ADDRESS:
             print("Anyone who can reach this machine can play, at its own address.", file=sys.stderr)
         shown = "localhost" if address in _EVERY_ADDRESS else f"[{address}]" if ":" in address else address

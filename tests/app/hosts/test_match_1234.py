@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from app.people import any_move, first_table_where, make, play_out, seated
 from baraha.cards import parse_cards, rank_of
 from baraha.errors import BarahaError
+from baraha_app.games.thai_1234.high_card import draw_for_high_card, last_cards
+from baraha_app.games.thai_1234.host import Host1234
+from baraha_app.games.thai_1234.moves import WhichWayError
 from baraha_app.hosts.host import RefusedError, Request
-from baraha_app.hosts.thai_1234.high_card import draw_for_high_card, last_cards
-from baraha_app.hosts.thai_1234.host import Host1234
-from baraha_app.hosts.thai_1234.moves import WhichWayError
 
 
 def facing(count, cards):

@@ -11,7 +11,7 @@ from app.people import any_move, play_out, seated
 from baraha.games import make_setup
 from baraha.play.replay import Replay, record
 from baraha_app.hosts.opponents import load_bot
-from baraha_app.hosts.review import review, watched
+from baraha_app.reviews import review, watched
 from baraha_app.web.menu import Menu
 from baraha_app.web.routes import make_app
 

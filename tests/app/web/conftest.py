@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from app.web import pages
-from baraha_app.hosts.pass_123 import timing
+from baraha_app.games.pass_123 import timing
 
 
 @pytest.fixture(scope="module")

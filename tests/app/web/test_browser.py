@@ -11,9 +11,9 @@ from playwright.sync_api import expect
 
 from app.people import BENCHMARK
 from app.web.pages import DESKTOP, PATIENCE, PHONE, cards, next_phase, saved_replay, sit_down
+from baraha_app.games.pass_123.host import HostPass
+from baraha_app.games.pass_123.moves import Pass
 from baraha_app.hosts.host import Request
-from baraha_app.hosts.pass_123.host import HostPass
-from baraha_app.hosts.pass_123.moves import Pass
 
 
 def side_of_next_seat(page):

@@ -155,9 +155,9 @@ def test_a_bot_that_raises_or_hangs_holds_up_its_own_match_alone(visit, game, mo
     monkeypatch.setattr(live, "PATIENCE", 0.3)
     monkeypatch.setattr(Unwell, "let_go", threading.Event())
     monkeypatch.setattr(Unwell, "calls", itertools.count())
-    monkeypatch.setattr("play.pages.Unwell", Unwell, raising=False)
-    with serving(["play.pages:Unwell"]) as address:
-        sit_down(page := visit(STILL, address), game, opponents="Play.pages:Unwell", **TABLES[game])
+    monkeypatch.setattr("app.web.pages.Unwell", Unwell, raising=False)
+    with serving(["app.web.pages:Unwell"]) as address:
+        sit_down(page := visit(STILL, address), game, opponents="App.web.pages:Unwell", **TABLES[game])
         for trouble in ("failed to move", "taking a long time"):
             while (phase := next_phase(page)) != "stuck":
                 make_a_move(page, phase)

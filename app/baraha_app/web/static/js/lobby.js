@@ -2,7 +2,6 @@
 
 import { cardFace } from "./cards.js";
 import { byId, html, setChildren } from "./dom.js";
-import { TABLES } from "./games/index.js";
 import { showGuide } from "./guide.js";
 import { reviewFile, watch } from "./studies.js";
 
@@ -55,7 +54,7 @@ export function showLobby(games, start) {
     if (target.files[0]) await attempt("open-replay", () => reviewFile(target.files[0]));
     target.value = "";
   });
-  byId("lobby-rules").addEventListener("click", () => showGuide(chosenGame(), TABLES[chosenGame().name].keys));
+  byId("lobby-rules").addEventListener("click", () => showGuide(chosenGame(), chosenGame().Table.keys));
   byId("lobby").hidden = false;
 }
 
@@ -67,7 +66,7 @@ function gameTile(game, checked) {
     html(
       "span",
       { class: "fan", "aria-hidden": "true" },
-      TABLES[game.name].emblem.map((card) => cardFace(card)),
+      game.Table.emblem.map((card) => cardFace(card)),
     ),
     html("span", { class: "origin" }, game.origin),
     html("strong", {}, game.title),

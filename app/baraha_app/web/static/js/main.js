@@ -2,7 +2,7 @@
 
 import { api, GONE } from "./api.js";
 import { button } from "./dom.js";
-import { TABLES } from "./games/index.js";
+import { withTable } from "./games.js";
 import { showLobby, tellLobby } from "./lobby.js";
 import { showNotice } from "./notice.js";
 import { ENDED } from "./table.js";
@@ -10,11 +10,11 @@ import { forgetMatch, recallMatch, rememberMatch } from "./tab.js";
 
 function sitDown(games, state, pace) {
   const game = games.find(({ name }) => name === state.game);
-  return new TABLES[game.name](game, state, pace).begin();
+  return new game.Table(game, state, pace).begin();
 }
 
 async function main() {
-  const games = await api.games();
+  const games = await Promise.all((await api.games()).map(withTable));
   for (let match; (match = await recallMatch()); ) {
     try {
       return sitDown(games, await api.resume(match.id), match.pace);

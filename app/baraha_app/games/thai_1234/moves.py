@@ -7,9 +7,9 @@ import numpy as np
 from pydantic import Field, TypeAdapter
 
 from baraha.games.thai_1234.plays import DROP, FIRST_DRAW, FIRST_PASS, FIRST_RAISE, MOST_DRAWN, slots_of, subset_played
+from baraha_app.games.thai_1234.refusals import why_neither, why_no_pass, why_no_raise
 from baraha_app.hosts.host import Move, RefusedError
 from baraha_app.hosts.phrases import shown
-from baraha_app.hosts.thai_1234.refusals import why_neither, why_no_pass, why_no_raise
 
 Way = Literal["raise", "pass"]
 

@@ -11,14 +11,14 @@ from baraha.games.thai_1234 import GAME
 from baraha.games.thai_1234.observation import OBSERVATION, STATE, hand_of
 from baraha.games.thai_1234.plays import DROP
 from baraha.play.replay import Decision, Replay
+from baraha_app.games.thai_1234 import narration
+from baraha_app.games.thai_1234.guide import GUIDE
+from baraha_app.games.thai_1234.high_card import draw_for_high_card, last_cards
+from baraha_app.games.thai_1234.moves import MOVES, action_for, most_drawn, move_for
+from baraha_app.games.thai_1234.refusals import needed
 from baraha_app.hosts.host import Host, Move, RefusedError, Request, View
 from baraha_app.hosts.opponents import Entrant
 from baraha_app.hosts.phrases import shown
-from baraha_app.hosts.thai_1234 import narration
-from baraha_app.hosts.thai_1234.guide import GUIDE
-from baraha_app.hosts.thai_1234.high_card import draw_for_high_card, last_cards
-from baraha_app.hosts.thai_1234.moves import MOVES, action_for, most_drawn, move_for
-from baraha_app.hosts.thai_1234.refusals import needed
 
 _AT = OBSERVATION.positions
 

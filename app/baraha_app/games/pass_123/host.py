@@ -15,11 +15,11 @@ from baraha.games.pass_123.race import passes_made, pile
 from baraha.games.pass_123.table import FIRST_LOOK, FIRST_WATCH, HAND_DOWN, HAND_SIZE
 from baraha.games.pass_123.text import seen_cards
 from baraha.play.replay import Decision
+from baraha_app.games.pass_123 import narration
+from baraha_app.games.pass_123.guide import GUIDE
+from baraha_app.games.pass_123.moves import MOVES, Pass, Slap
+from baraha_app.games.pass_123.timing import FALSE_START, SPEEDS, Race, open_race, shout_length
 from baraha_app.hosts.host import Host, Move, RefusedError, View
-from baraha_app.hosts.pass_123 import narration
-from baraha_app.hosts.pass_123.guide import GUIDE
-from baraha_app.hosts.pass_123.moves import MOVES, Pass, Slap
-from baraha_app.hosts.pass_123.timing import FALSE_START, SPEEDS, Race, open_race, shout_length
 
 
 class HostPass(Host):

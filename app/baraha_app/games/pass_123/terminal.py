@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from baraha_app.games.pass_123.moves import Pass, Slap
+from baraha_app.games.pass_123.shout import SHOUT, run_beat
 from baraha_app.hosts.host import RefusedError, View
-from baraha_app.hosts.pass_123.moves import Pass, Slap
-from baraha_app.terminal.shout import SHOUT, run_beat
 from baraha_app.terminal.table import TerminalTable, typed_cards
 
 _WATCHES = {"watch": True, "w": True, "look": False, "l": False}

@@ -1,16 +1,16 @@
 // The table of 1234: the count in the middle, and cards picked to beat it.
 
-import { cardBack, cardFace } from "../cards.js";
-import { byId, button, html, setChildren } from "../dom.js";
-import { flyIn, pop, sleep } from "../motion.js";
-import { hideHints } from "../panels.js";
-import { TO_THE_RIGHT } from "../seats.js";
-import { SHARED_KEYS, Table } from "../table.js";
+import { cardBack, cardFace } from "../../js/cards.js";
+import { byId, button, html, setChildren } from "../../js/dom.js";
+import { flyIn, pop, sleep } from "../../js/motion.js";
+import { hideHints } from "../../js/panels.js";
+import { TO_THE_RIGHT } from "../../js/seats.js";
+import { SHARED_KEYS, Table } from "../../js/table.js";
 
 // How long each kind of step stays on view at the normal pace, in ms.
 const DWELL = { cut: 2200, deal: 1300, raise: 1000, pass: 1100, drop: 1100, draw: 450 };
 
-export class Table1234 extends Table {
+export default class Table1234 extends Table {
   static direction = TO_THE_RIGHT;
   static emblem = [3, 6, 8, 13];
   static keys = [

@@ -17,7 +17,7 @@ from baraha.engine.hand import Hand
 from baraha.engine.setup import Setup
 from baraha.exact.policies import NoExactAnswerError, policy_of
 from baraha.play.replay import Decision, Replay, record
-from baraha_app.hosts import host_for
+from baraha_app.games import playable_for
 from baraha_app.hosts.advice import advise, choices
 from baraha_app.hosts.host import Host, View
 from baraha_app.hosts.opponents import EXPERT, NAME_IN_REPLAYS, Loader, load_bot
@@ -34,7 +34,7 @@ def reviewed_seat(replay: Replay) -> int:
 
 def review(replay: Replay, load: Loader = load_bot) -> View:
     hand, seat = replay.dealt(), reviewed_seat(replay)
-    host = host_for(hand.setup.game)
+    host = playable_for(hand.setup.game).host
     if not host.judges_moves:
         return _frames(replay, seat, lambda *_: {})
     with warnings.catch_warnings(action="ignore"):  # of a short deck
@@ -65,7 +65,7 @@ def watched(setup: Setup, bots: Sequence[Bot], names: Sequence[str], seed: int) 
     seed = derive_seed(seed, "watched") % 2**53
     (played := Hand(setup)).deal(seed)
     Seating(played.tables, bots, range(setup.players)).play()
-    host, minds = host_for(setup.game), list(map(_mind_of, bots))
+    host, minds = playable_for(setup.game).host, list(map(_mind_of, bots))
 
     def weigh(hand: Hand, decisions: Sequence[Decision]) -> View:
         by_seat: list[View | None] = [None] * setup.players
@@ -108,7 +108,7 @@ def _mind_of(bot: Bot) -> Callable[..., np.ndarray | None]:
 
 def _frames(replay: Replay, you: int | None, annotate: Callable[[Hand, Sequence[Decision]], View]) -> View:
     hand, ahead = replay.dealt(), replay.dealt()
-    host: type[Host] = host_for(hand.setup.game)
+    host: type[Host] = playable_for(hand.setup.game).host
     names = [YOU if seat == you and name == NAME_IN_REPLAYS else name for seat, name in enumerate(replay.names)]
     frames: list[View] = []
     told = 0

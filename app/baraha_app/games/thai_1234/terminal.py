@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from baraha.display import counted
+from baraha_app.games.thai_1234.moves import Draw, Drop, Play, Way, WhichWayError
 from baraha_app.hosts.host import RefusedError, View
-from baraha_app.hosts.thai_1234.moves import Draw, Drop, Play, Way, WhichWayError
 from baraha_app.terminal.table import TerminalTable, typed_cards
 
 _WAYS: dict[str, Way] = {"raise": "raise", "r": "raise", "pass": "pass", "p": "pass"}

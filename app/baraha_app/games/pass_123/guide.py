@@ -1,7 +1,7 @@
 """1-2-3 Pass, for a newcomer."""
 
+from baraha_app.games.pass_123.timing import FALSE_START
 from baraha_app.hosts.host import Guide
-from baraha_app.hosts.pass_123.timing import FALSE_START
 
 GUIDE = Guide(
     origin="Philippines",

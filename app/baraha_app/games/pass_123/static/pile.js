@@ -1,8 +1,8 @@
 // The pile of hands in 1-2-3 Pass.
 
-import { handShape } from "../art.js";
-import { html, setChildren } from "../dom.js";
-import { flyIn } from "../motion.js";
+import { handShape } from "../../js/art.js";
+import { html, setChildren } from "../../js/dom.js";
+import { flyIn } from "../../js/motion.js";
 
 export class Pile {
   node = html("div", { class: "pile", "aria-hidden": "true" });

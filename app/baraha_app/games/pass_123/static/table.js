@@ -1,21 +1,21 @@
 // The table of 1-2-3 Pass: a card goes left on each shout, until the hands come down.
 
-import { api } from "../api.js";
-import { ringOfArrows } from "../art.js";
-import { cardBack, cardFace } from "../cards.js";
-import { byId, button, html, setChildren } from "../dom.js";
-import { flyAcross, flyIn, pop, shake, sleep } from "../motion.js";
-import { dialogsClosed } from "../notice.js";
-import { toggleRecord } from "../record.js";
-import { TO_THE_LEFT } from "../seats.js";
-import { keepNotes, notes } from "../tab.js";
-import { SHARED_KEYS, Table } from "../table.js";
+import { api } from "../../js/api.js";
+import { ringOfArrows } from "../../js/art.js";
+import { cardBack, cardFace } from "../../js/cards.js";
+import { byId, button, html, setChildren } from "../../js/dom.js";
+import { flyAcross, flyIn, pop, shake, sleep } from "../../js/motion.js";
+import { dialogsClosed } from "../../js/notice.js";
+import { toggleRecord } from "../../js/record.js";
+import { TO_THE_LEFT } from "../../js/seats.js";
+import { keepNotes, notes } from "../../js/tab.js";
+import { SHARED_KEYS, Table } from "../../js/table.js";
 import { Beat } from "./beat.js";
 import { Pile } from "./pile.js";
 
 const UNTIMED_SHOUT = 0.75; // seconds
 
-export class TablePass extends Table {
+export default class TablePass extends Table {
   static direction = TO_THE_LEFT;
   static emblem = [44, 45, 47, 46];
   static keys = [

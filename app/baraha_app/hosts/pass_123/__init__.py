@@ -1,1 +1,0 @@
-"""The host of 1-2-3 Pass."""
