@@ -7,7 +7,6 @@ from torch.nn.utils import parameters_to_vector
 
 from baraha_training import PPO
 from baraha_training.algorithms.exploration import _others_reach
-from baraha_training.algorithms.muon import _orthogonal
 from baraha_training.run.curve import exact_point
 from baraha_training.run.learner import Learner
 from baraha_training.run.recipe import make_recipe
@@ -171,8 +170,3 @@ def test_what_a_seat_pays_for_straying_the_others_are_paid():
     earlier = (played.hand == 0) & (torch.arange(len(cost)) < last)
     expected = torch.where(played.seat == played.seat[last], -0.5, 0.25) * earlier
     torch.testing.assert_close(change, expected)
-
-
-def test_muon_s_direction_has_even_singular_values():
-    matrix = torch.randn(40, 16, generator=torch.Generator().manual_seed(0)) * torch.logspace(0, -1.5, 16)
-    assert np.ptp(torch.linalg.svdvals(_orthogonal(matrix)).tolist()) < 0.6

@@ -1,6 +1,6 @@
-"""Muon (Jordan et al. 2024): each hidden layer moves along its gradient's momentum, made orthogonal.
+"""Muon (Jordan et al. 2024): each hidden layer moves along the momentum of its gradient, made orthogonal.
 
-Torch's own computes in bfloat16, which is many times slower on processors that lack it.
+Torch's own Muon computes in bfloat16, which is many times slower on processors that lack it.
 """
 
 from typing import Any
@@ -8,47 +8,84 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from baraha_training.networks.network import Layers
+from baraha_training.networks.network import Network
 
-_MOMENTUM, _ITERATIONS = 0.9, 5
-_QUINTIC = (3.4445, -4.775, 2.0315)
+_NEWTON_SCHULZ_STEPS = 5
+_NEWTON_SCHULZ_COEFFICIENTS = (3.4445, -4.775, 2.0315)
+# The root mean square of a step of Adam's, as a share of the learning rate (Liu et al. 2025).
+_SIZE_OF_ADAMS_STEP = 0.2
 
 
 class Muon(torch.optim.AdamW):
-    """Adam for biases and output layers. Steps are scaled to the size of Adam's, so one learning rate serves both."""
+    """Muon for the hidden layers' matrices, and Adam without weight decay for all other weights.
 
-    def __init__(self, network: nn.Module, learning_rate: float, weight_decay: float) -> None:
-        stacks = [part for part in network.modules() if isinstance(part, Layers)]
-        outputs = {id(part.layers[-1].weight) for part in stacks if part.is_output}
-        hidden = {id(each) for each in network.parameters() if each.ndim == 2} - outputs
+    For a matrix W [rows, columns] with gradient G:
+
+        M <- momentum * M + (1 - momentum) * G
+        O  = orthogonalize(momentum * M + (1 - momentum) * G)
+        W <- (1 - learning_rate * weight_decay) * W - learning_rate * 0.2 * sqrt(max(rows, columns)) * O
+
+    The last factor makes the step as large as Adam's, so that one learning rate serves both.
+
+    Args:
+        network: A `Network`, or a module that holds several.
+    """
+
+    def __init__(self, network: nn.Module, learning_rate: float, weight_decay: float, momentum: float = 0.9) -> None:
+        hidden = _hidden_matrices(network)
+        # Checkpoints store these two groups by position.
         groups: list[dict[str, Any]] = [
-            {"params": [each for each in network.parameters() if id(each) not in hidden], "weight_decay": 0.0},
-            {"params": [each for each in network.parameters() if id(each) in hidden], "weight_decay": weight_decay},
+            {"params": [weight for weight in network.parameters() if weight not in hidden], "weight_decay": 0.0},
+            {"params": [weight for weight in network.parameters() if weight in hidden], "weight_decay": weight_decay},
         ]
         super().__init__(groups, learning_rate, eps=1e-5, fused=True)
+        self.momentum = momentum
 
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
-        group = self.param_groups[1]
-        for weight in group["params"]:
-            if weight.grad is not None:
-                momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
-                self.state[weight].setdefault("step", torch.zeros(()))  # Adam looks for it when it loads.
-                direction = _orthogonal(weight.grad.lerp(momentum.lerp_(weight.grad, 1 - _MOMENTUM), _MOMENTUM))
-                weight.mul_(1 - group["lr"] * group["weight_decay"])
-                weight.sub_(direction, alpha=0.2 * max(weight.shape) ** 0.5 * group["lr"])
-                weight.grad = None
+        _, hidden_group = self.param_groups
+        learning_rate, weight_decay = hidden_group["lr"], hidden_group["weight_decay"]
+        for weight in hidden_group["params"]:
+            if weight.grad is None:
+                continue
+            direction = orthogonalize(self._nesterov_momentum(weight, weight.grad))
+            weight.mul_(1 - learning_rate * weight_decay)
+            weight.sub_(direction, alpha=_SIZE_OF_ADAMS_STEP * max(weight.shape) ** 0.5 * learning_rate)
+            weight.grad = None  # Adam skips a weight that has no gradient.
         super().step()
 
+    def _nesterov_momentum(self, weight: Tensor, gradient: Tensor) -> Tensor:
+        state = self.state[weight]
+        if not state:
+            state["momentum"] = torch.zeros_like(weight)
+            state["step"] = torch.zeros((), dtype=torch.float32)  # Adam looks for it when it loads a checkpoint.
+        state["momentum"].lerp_(gradient, 1 - self.momentum)
+        return gradient.lerp(state["momentum"], self.momentum)
 
-def _orthogonal(matrix: Tensor) -> Tensor:
-    """Its singular values are brought near 1, by Newton-Schulz iteration."""
-    if matrix.shape[0] > matrix.shape[1]:
-        return _orthogonal(matrix.T).T
+
+def orthogonalize(matrix: Tensor) -> Tensor:
+    """The matrix with its singular values brought near 1, by the Newton-Schulz iteration.
+
+    Each step is X <- a X + (b A + c A A) X, where A = X X^T.
+    """
+    rows, columns = matrix.shape
+    if rows > columns:
+        return orthogonalize(matrix.T).T  # A is then the smaller of the two squares.
+    a, b, c = _NEWTON_SCHULZ_COEFFICIENTS
     matrix = matrix / (matrix.norm() + 1e-7)
-    for _ in range(_ITERATIONS):
-        square = matrix @ matrix.T
-        matrix = matrix.addmm(
-            square.addmm(square, square, beta=_QUINTIC[1], alpha=_QUINTIC[2]), matrix, beta=_QUINTIC[0]
-        )
+    for _ in range(_NEWTON_SCHULZ_STEPS):
+        gram = matrix @ matrix.T
+        polynomial = torch.addmm(gram, gram, gram, beta=b, alpha=c)
+        matrix = torch.addmm(matrix, polynomial, matrix, beta=a)
     return matrix
+
+
+def _hidden_matrices(network: nn.Module) -> set[Tensor]:
+    """Every matrix but the output layers and embeddings, whose rows stand for unrelated things."""
+    hidden: set[Tensor] = {weight for weight in network.parameters() if weight.ndim == 2}
+    for part in network.modules():
+        if isinstance(part, Network):
+            hidden -= set(part.output_weights())
+        if isinstance(part, nn.Embedding | nn.EmbeddingBag):
+            hidden -= {part.weight}
+    return hidden

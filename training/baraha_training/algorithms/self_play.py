@@ -27,7 +27,7 @@ from baraha_training.bot_files import load_weights
 from baraha_training.devices import Threads, check_memory
 from baraha_training.networks import make_network, networks_for
 from baraha_training.networks.critic import StateCritic
-from baraha_training.networks.network import Layers, Network, memory_size_of
+from baraha_training.networks.network import Network, memory_size_of, use_bfloat16
 from baraha_training.networks.recurrent import RecurrentNetwork
 from baraha_training.settings import Checked
 
@@ -206,10 +206,8 @@ class SelfPlay(Algorithm):
         return self._placed(make_network(self.settings.network, self.task.game, self.settings.width))
 
     def _placed(self, network: Network) -> Network:
-        for module in network.modules():
-            if isinstance(module, Layers):
-                module.halved = self.settings.precision == "bfloat16"
-                module.sparse = self.thread_safe and not module.halved
+        if self.settings.precision == "bfloat16":
+            use_bfloat16(network)
         return network.to(self.task.device)
 
     def _make_optimizer(self, network: nn.Module) -> Optimizer:

@@ -5,8 +5,7 @@ from baraha.engine.game import Game
 from baraha.errors import BarahaError
 from baraha_training.networks.flat import FlatNetwork
 from baraha_training.networks.network import Network
-from baraha_training.networks.odds import OddsNetwork
-from baraha_training.networks.plays import PlaysNetwork
+from baraha_training.networks.plays import OddsNetwork, PlaysNetwork
 from baraha_training.networks.recurrent import RecurrentNetwork
 from baraha_training.networks.rhythm import RhythmNetwork
 from baraha_training.networks.slots import SlotsNetwork

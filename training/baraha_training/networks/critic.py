@@ -5,27 +5,44 @@ import torch
 from torch import Tensor
 
 from baraha.engine.game import Game
-from baraha_training.networks.network import Layers, Network
+from baraha_training.networks.features import Scaled
+from baraha_training.networks.layers import Layers
+from baraha_training.networks.network import Network
 
 
 class StateCritic(Network):
-    """How much better or worse the hidden cards make a position than the seat can tell."""
+    """Predicts how much better or worse the hidden cards make a position than the seat can tell."""
 
-    scale: Tensor
-    turned: Tensor
+    rotations: Tensor
 
     def __init__(self, game: Game, width: int) -> None:
         super().__init__(game, width)
-        seats = game.max_players
-        # For each table size and seat, the state's values with every field that goes by seat told from that seat.
-        turned = np.tile(np.arange(game.state.size), (seats + 1, seats, 1))
-        for at in (at for at in game.state.positions.values() if at.shape[:1] == (seats,)):
-            for players, seat in zip(*np.tril_indices(seats + 1, -1), strict=True):
-                turned[players, seat, at[:players]] = np.roll(at[:players], -seat, axis=0)
-        self.constant("turned", turned.reshape(-1, game.state.size), torch.int64)
-        self.constant("scale", 1 / np.concatenate([game.observation.high, game.state.high]).clip(min=1) ** 0.5)
-        self.layers, self._seats = Layers(len(self.scale), width, width // 2, 1, last_gain=0.05), seats
+        self.register_buffer("rotations", torch.from_numpy(_rotations(game)), persistent=False)
+        self.features = Scaled(np.concatenate([game.observation.high, game.state.high]))
+        self.layers = Layers(self.features.size, width, width // 2, 1, is_output=True)
 
     def forward(self, observation: Tensor, state: Tensor, seat: Tensor, players: Tensor) -> Tensor:
-        state = state.gather(1, self.turned.index_select(0, players * self._seats + seat))
-        return self.layers(torch.cat([observation, state], 1).float() * self.scale)[:, 0]
+        """What to add [B] to the seat's own value.
+
+        Args:
+            observation: int8 [B, D], what the seat sees.
+            state: int8 [B, S], the table with every card shown, told from seat 0.
+            seat: int64 [B].
+            players: int64 [B], the size of each table.
+        """
+        state_from_seat = state.gather(1, self.rotations[players, seat])
+        features = self.features(torch.cat([observation, state_from_seat], dim=1))
+        return self.layers(features).squeeze(1)
+
+
+def _rotations(game: Game) -> np.ndarray:
+    """int64 [players, seat, S]: the order of values that makes each by-seat field of a state start at that seat."""
+    seats = game.max_players
+    rotations = np.tile(np.arange(game.state.size, dtype=np.int64), (seats + 1, seats, 1))
+    by_seat = [positions for positions in game.state.positions.values() if positions.shape[:1] == (seats,)]
+    for positions in by_seat:
+        for players in range(1, seats + 1):
+            seated = positions[:players]
+            for seat in range(players):
+                rotations[players, seat, seated] = np.roll(seated, -seat, axis=0)
+    return rotations

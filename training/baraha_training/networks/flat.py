@@ -3,18 +3,18 @@
 from torch import Tensor
 
 from baraha.engine.game import Game
-from baraha_training.networks.network import Layers, Network
+from baraha_training.networks.features import Scaled
+from baraha_training.networks.layers import Layers
+from baraha_training.networks.network import Network, logits_and_value
 
 
 class FlatNetwork(Network):
     """Two hidden layers over the whole observation, with its counters scaled down."""
 
-    scale: Tensor
-
     def __init__(self, game: Game, width: int) -> None:
         super().__init__(game, width)
-        self.constant("scale", 1 / game.observation.high.clip(min=1) ** 0.5)
-        self.layers = Layers(game.observation.size, width, width, game.num_actions + 1, last_gain=0.05)
+        self.features = Scaled(game.observation.high)
+        self.layers = Layers(self.features.size, width, width, game.num_actions + 1, is_output=True)
 
-    def forward(self, observation: Tensor, mask: Tensor, added: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        return self.layers.logits_and_value(observation.float() * self.scale, mask, added)
+    def forward(self, observation: Tensor, mask: Tensor, context: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        return logits_and_value(self.layers(self.features(observation), context), mask)

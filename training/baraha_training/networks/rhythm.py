@@ -1,35 +1,42 @@
-"""`slots` with a sense of the beat, for a bot that is to keep time with its copies.
+"""The network of the first champion of 1-2-3 Pass, which keeps time with its copies.
 
 A race comes on the beat after a look. So if every seat looks only on even beats, all are watching when it comes.
 """
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from baraha.engine.game import Game
 from baraha.games.pass_123.table import FIRST_WATCH
-from baraha_training.networks.slots import SlotsNetwork
+from baraha_training.networks.features import columns_of
+from baraha_training.networks.features.pass_123 import SLOTS
+from baraha_training.networks.features.pass_123_compiled import CompiledSlotFeatures
+from baraha_training.networks.layers import Layers
+from baraha_training.networks.network import Network, logits_and_value
 
-_BEATS_A_BAR = 4
+_BEATS_IN_A_BAR = 4
 
 
-class RhythmNetwork(SlotsNetwork):
-    looking: Tensor
+class RhythmNetwork(Network):
+    """`slots`, which also sees the beat of the bar, and has a learned penalty for looking on odd beats."""
+
+    needs = CompiledSlotFeatures.needs
 
     def __init__(self, game: Game, width: int) -> None:
         super().__init__(game, width)
-        self.constant("looking", np.arange(game.num_actions) < FIRST_WATCH)
-        # Self-play keeps the convention but is slow to find it, so the network starts out leaning to it.
-        self.lean = nn.Parameter(torch.tensor(5.0))
+        self.features = CompiledSlotFeatures(game)
+        self.layers = Layers(SLOTS.size + _BEATS_IN_A_BAR, width, width, game.num_actions + 1, is_output=True)
+        # Self-play keeps this convention but is slow to find it, so the penalty starts out large.
+        self.lean = nn.Parameter(torch.tensor(5.0, dtype=torch.float32))
+        self._columns = [columns_of(game.observation, name) for name in ("passes", "passes_left", "players")]
 
-    def forward(self, observation: Tensor, mask: Tensor, added: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        logits, value = super().forward(observation, mask, added)
-        passes, left, players = (observation[:, self.at[name]].float() for name in ("passes", "passes_left", "players"))
+    def forward(self, observation: Tensor, mask: Tensor, context: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        passes, passes_left, players = (observation[:, columns].float() for columns in self._columns)
+        beat = passes % _BEATS_IN_A_BAR == torch.arange(_BEATS_IN_A_BAR, device=observation.device)
+        features = torch.cat([self.features(observation, mask), beat.float()], dim=1)
+        logits, value = logits_and_value(self.layers(features, context), mask)
+
         # Late in a round, and in the short rounds of three players, finishing matters more than the race.
-        rest = passes % 2 * (passes < left) * (players > 3)
-        return logits - self.lean * rest * self.looking, value
-
-    def _features(self, values: Tensor) -> Tensor:
-        beat = values[:, self.at["passes"]] % _BEATS_A_BAR == torch.arange(_BEATS_A_BAR, device=values.device)
-        return torch.cat([super()._features(values), beat.float()], 1)
+        should_watch = passes % 2 * (passes < passes_left) * (players > 3)
+        looks_at_cards = torch.arange(logits.shape[1], device=observation.device) < FIRST_WATCH
+        return logits - self.lean * should_watch * looks_at_cards, value
