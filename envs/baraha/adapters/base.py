@@ -1,20 +1,21 @@
 """What environments offer whichever library's interface they wear: words, fields, pictures, copies and forfeits."""
 
 import copy
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Self, TypeVar
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, Self
 
 import numpy as np
 
+from baraha.adapters.moves import Moves
+from baraha.adapters.replies import read_reply
 from baraha.arguments import one_of, seed_or_random
 from baraha.engine.hand import Hand
 from baraha.engine.setup import Setup
 from baraha.engine.tables import Tables
 from baraha.errors import ActionTextError, BarahaError, WrongTypeError, quoted, warn
 
-T = TypeVar("T")
 RENDER_MODES = ("ansi", "human", "rgb_array")
-_LONGEST_ANSWER = 1000
 
 
 class Describing:
@@ -24,43 +25,32 @@ class Describing:
 
     def describe_rules(self) -> str:
         """The rules at this table and how to answer, as text for a reader such as a language model."""
-        return self._setup.game.words.rules(self._setup.players, self._setup.options)
+        words, options = self._setup.game.words, self._setup.options
+        return f"{words.rules(self._setup.players, options)}\n{words.how_to_answer(options)}".strip()
 
     def describe_observation(self, observation: Any) -> str:
         """What one observation says, in words. It may be the flat array or PettingZoo's dict."""
-        return self._in_words(self._setup.game.words.observation, observation)
+        with self._checked(observation) as values:
+            return self._setup.game.words.observation(values, self._faces)
 
     def describe_action(self, action: Any, observation: Any) -> str:
         """What an action, legal or not, would do for the seat that has this observation."""
-        number, words = self._setup.read_action(action), self._setup.game.words
-        return self._in_words(lambda values, faces: words.action(number, values, faces), observation)
+        number = self._setup.read_action(action)
+        with self._checked(observation) as values:
+            return self._setup.game.words.action(number, values, self._faces)
 
     def parse_action(self, text: str, observation: Any) -> int:
         """The action that a text names for the seat that has this observation: the inverse of `describe_action`.
 
-        It also reads typed cards, such as "7s 4h", in any letter case. It raises `BarahaError` if the text names no
-        action, or more than one. The action may be illegal.
+        It also reads typed cards such as "7s 4h", plain sentences, and a reply that ends with its move after any
+        reasoning. It raises `BarahaError` with the reason if the text names no action, or could name more than one.
+        The action may be illegal.
         """
-        if not isinstance(text, str) or len(text) > _LONGEST_ANSWER:
-            raise ActionTextError(f"an action is a short text such as describe_action gives, not {quoted(text)}")
-        game, typed = self._setup.game, _plain(text)
-
-        def meanings(values: np.ndarray, faces: Sequence[int]) -> dict[int, str]:
-            told = [game.words.action(action, values, faces) for action in range(game.num_actions)]
-            try:
-                exact = [action for action, words in enumerate(told) if _plain(words) == typed]
-                return {action: told[action] for action in exact or game.words.parse(typed, values, faces)}
-            except BarahaError as error:
-                raise ActionTextError(f"{quoted(text)} is no action: {error}") from None
-
-        found = self._in_words(meanings, observation)
-        if not found:
-            raise ActionTextError(f"{quoted(text)} is no action; word it as describe_action does")
-        if isinstance(observation, Mapping) and "action_mask" in observation:
-            found = {action: words for action, words in found.items() if observation["action_mask"][action]} or found
-        if len(set(found.values())) > 1:
-            raise ActionTextError(f"{quoted(text)} could be {' or '.join(map(repr, found.values()))}; say which")
-        return min(found)
+        if not isinstance(text, str):
+            raise ActionTextError(f"an action is a text such as describe_action gives, not {quoted(text)}")
+        mask = observation.get("action_mask") if isinstance(observation, Mapping) else None
+        with self._checked(observation) as values:
+            return read_reply(text, Moves(self._setup.game, values, mask, self._faces))
 
     def split_observation(self, observation: Any) -> dict[str, np.ndarray]:
         """A copy of each field by name, from one observation or any batch of them, flat or in PettingZoo's dict."""
@@ -72,19 +62,23 @@ class Describing:
 
     @property
     def _faces(self) -> Sequence[int]:
+        """The real card behind each of the table's card numbers."""
         return self._setup.faces
 
-    def _in_words(self, tell: Callable[[np.ndarray, Sequence[int]], T], observation: Any) -> T:
+    @contextmanager
+    def _checked(self, observation: Any) -> Iterator[np.ndarray]:
+        """A user's observation as int8 [D], to be put into words inside the block."""
         game, values = self._setup.game, _flat(observation)
         if values.shape != (game.observation.size,):
             raise BarahaError(
                 f"one observation of {game.name} has shape ({game.observation.size},), not {values.shape}"
             )
         foreign = BarahaError(f"these values are not an observation of {game.name} with {self._setup.players} players")
-        if not ((values >= 0) & (values <= self._setup.high(game.observation)) & (values == values.round())).all():
+        in_range = (values >= 0) & (values <= self._setup.high(game.observation))
+        if not (in_range & (values == values.round())).all():
             raise foreign
         try:
-            return tell(values.astype(np.int8), self._faces)
+            yield values.astype(np.int8)
         except ActionTextError:
             raise
         except (IndexError, ValueError) as error:  # Each value is in range, but they do not fit together.
@@ -99,6 +93,7 @@ class OnIllegal:
         self._warned = False
 
     def refuse_or_warn(self, tables: Tables, row: int, seat: int, action: int, who: str | None = None) -> None:
+        """Raise, unless such actions forfeit the hand. Then warn, the first time."""
         if not self.forfeits:
             raise tables.illegal_action(row, seat, action, who)
         if not self._warned:
@@ -108,6 +103,8 @@ class OnIllegal:
 
 
 class Environment(Describing):
+    """What every environment has, at one table or at many: words, rendering and copies."""
+
     def __init__(self, setup: Setup, render_mode: str | None) -> None:
         self.render_mode = None if render_mode is None else one_of("render_mode", render_mode, RENDER_MODES)
         self.metadata: dict[str, Any] = {"name": setup.game.id, "render_modes": list(RENDER_MODES), "render_fps": 2}
@@ -118,6 +115,7 @@ class Environment(Describing):
         return copy.deepcopy(self)
 
     def _frame(self, tables: Tables, row: int) -> Any:
+        """Render one table in this environment's `render_mode`."""
         if self.render_mode is None:
             warn("render() does nothing, because the environment was made with no render_mode")
             return None
@@ -133,6 +131,8 @@ class Environment(Describing):
 
 
 class OneTable(Environment):
+    """An environment that plays one `Hand` at a time, and keeps its history."""
+
     def __init__(self, setup: Setup, render_mode: str | None, on_illegal: str) -> None:
         super().__init__(setup, render_mode)
         self._on_illegal = OnIllegal(on_illegal)
@@ -157,16 +157,20 @@ class OneTable(Environment):
         return self._hand.faces
 
     def _redealt(self, seat: int, seed: int | None) -> tuple[Self, np.random.Generator]:
-        chance = np.random.default_rng(seed_or_random(seed))
-        hand = self._hand.redealt(seat, chance)
-        return copy.deepcopy(self, {id(self._hand): hand, id(self._hand.tables): hand.tables}), chance
+        """A copy with all that the seat cannot know drawn afresh, and the generator for anything else to draw."""
+        generator = np.random.default_rng(seed_or_random(seed))
+        hand = self._hand.redealt(seat, generator)
+        # A deep copy takes what its memo holds in place of copying, so every reference leads to the new hand.
+        memo = {id(self._hand): hand, id(self._hand.tables): hand.tables}
+        return copy.deepcopy(self, memo), generator
 
     def _deal(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
         if options is not None and not isinstance(options, Mapping):
             raise WrongTypeError(
                 f"options must be a dict such as {{'deck': [...], 'dealer': 0}}, not {quoted(options)}"
             )
-        self._hand.deal(seed, (options or {}).get("deck"), (options or {}).get("dealer"))
+        options = options or {}
+        self._hand.deal(seed, options.get("deck"), options.get("dealer"))
         self._show_to_human()
 
     def _show_to_human(self) -> None:
@@ -174,12 +178,8 @@ class OneTable(Environment):
             self.render()
 
 
-def _plain(text: str) -> str:
-    """Without the case, spacing, quotes and full stop that a writer may add."""
-    return " ".join(text.lower().split()).strip("\ufeff\"'`*. ")
-
-
 def _flat(observation: Any) -> np.ndarray:
+    """The array of an observation that may be PettingZoo's dict."""
     if isinstance(observation, Mapping):
         if "observation" not in observation:
             raise BarahaError(f"expected a dict with the key 'observation', not one with {list(observation)}")

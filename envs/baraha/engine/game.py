@@ -112,8 +112,20 @@ class Words(ABC):
         """The rules, for a reader who is to play."""
         return f"A card game for {players} players."
 
+    def how_to_answer(self, options: Any) -> str:
+        """How moves are typed, for a reader who is not shown a list of them."""
+        return ""
+
+    def situation(self, observation: np.ndarray, faces: Sequence[int], seat: int) -> str:
+        """What an observation says, for a prompt. If it speaks of other seats, it names them as the events do."""
+        return self.observation(observation, faces)
+
     def parse(self, text: str, observation: np.ndarray, faces: Sequence[int]) -> Sequence[int]:
-        """The actions that a lower-case text may mean, where it is not as `action` words one. Raises if it says why."""
+        """The actions that a lower-case phrase can mean, where it is not as `action` words one.
+
+        Reasoning, wrappings and lead-ins such as "I will" are already gone. Return every action that the phrase could
+        mean: it is accepted only if that leaves one legal move. Raise `BarahaError` to refuse it with a reason.
+        """
         return ()
 
 

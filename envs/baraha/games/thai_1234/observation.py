@@ -75,5 +75,6 @@ def rank_in_slot(observation: np.ndarray, slot: int) -> int:
 
 def hand_of(observation: np.ndarray) -> list[int]:
     """The observer's cards, by slot."""
-    fields = OBSERVATION.split(observation)
-    return (4 * fields["hand_rank"].nonzero()[1] + fields["hand_suit"].nonzero()[1]).tolist()
+    ranks = observation[OBSERVATION.positions["hand_rank"]].nonzero()[1]
+    suits = observation[OBSERVATION.positions["hand_suit"]].nonzero()[1]
+    return (4 * ranks + suits).tolist()
