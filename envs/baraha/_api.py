@@ -110,7 +110,7 @@ def load_bot(
     num_players: int | None = None,
     *,
     seed: int | None = None,
-    deterministic: bool = False,
+    deterministic: bool | None = None,
     **options: Any,
 ) -> Bot:
     """A bot to call yourself.
@@ -118,7 +118,8 @@ def load_bot(
     Args:
         spec: A name such as "champion", the path of a bot file, a `mixture`, or any object with `act`.
         seed: Decides its random choices.
-        deterministic: Take the likeliest action, in place of sampling.
+        deterministic: Take the likeliest action, in place of sampling. By default a bot samples, unless `spec` is a
+            bot that was loaded as deterministic.
         game, num_players, options: The table that it will play at, as for `env`.
 
     Returns:

@@ -13,8 +13,9 @@ import numpy as np
 import pyspiel
 from open_spiel.python.policy import Policy
 
-from baraha.bots.bot import Bot, sample
+from baraha.bots.bot import Bot
 from baraha.bots.loading import make_bot
+from baraha.bots.sampling import sample
 from baraha.cards import card_name, card_names
 from baraha.engine.explicit_chance import DEAL, ExplicitChance
 from baraha.engine.game import Event

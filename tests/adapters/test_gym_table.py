@@ -149,8 +149,9 @@ def test_a_redealt_copy_keeps_what_the_learner_knows_and_opponents_recall_the_ne
     assert guess.history() == env.history()
     assert guess.describe_action(0) == env.describe_action(0)
     assert (guess.state() != env.state()).any()
-    seated = (sorted(each._seating.players[0]._playing[0].items()) for each in (env, guess))
-    real, guessed = ([bot._wrapped.seen for _, bot in each] for each in seated)
+    real, guessed = (
+        [copy.target.seen for copy in table._seating.players[0]._states[0] if copy] for table in (env, guess)
+    )
     assert list(map(len, real)) == list(map(len, guessed))
     assert real != guessed
 

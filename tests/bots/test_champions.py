@@ -6,7 +6,8 @@ import pytest
 
 import baraha
 from baraha import evaluate
-from baraha.bots.loading import bot_names, catalogue
+from baraha.bots.catalogue import catalogue
+from baraha.bots.loading import bot_names
 from baraha.engine.setup import Setup
 from baraha.games import find_game
 from baraha_app.cli import main

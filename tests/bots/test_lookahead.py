@@ -44,8 +44,9 @@ def test_it_finds_a_sure_win_and_gives_each_move_s_worth(untrained):
     assert sum(each.probability for each in estimates) == pytest.approx(1)
     assert all(each.loss == pytest.approx(1 - each.reward) for each in others)
     assert others[-1].loss > 3 * others[-1].loss_error > 0
-    assert baraha.load_bot(untrained, "1234", 2).probabilities(*bot._read_one(last_draw()))[0, DRAW_THREE] < 0.3
-    assert bot.probabilities(*bot._read_one(last_draw()))[0, DRAW_THREE] > 0.7
+    seen = [array[None] for array in last_draw().values()]
+    assert baraha.load_bot(untrained, "1234", 2).probabilities(*seen)[0, DRAW_THREE] < 0.3
+    assert bot.probabilities(*seen)[0, DRAW_THREE] > 0.7
 
 
 def test_it_is_a_fixed_policy_whatever_else_is_in_the_batch_and_its_draws_follow_the_seed(game):

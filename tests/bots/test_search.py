@@ -48,7 +48,7 @@ def test_a_determinized_123pass_table_gives_the_observation_and_has_every_card_o
 def test_the_hidden_cards_vary_and_choices_follow_the_seed(game):
     observations, masks = decisions(game, steps=2)
     first, again, other = (baraha.load_bot("search:8", game, seed=seed) for seed in (0, 0, 1))
-    tables = search.determinized(first._setup, observations, np.zeros(20, np.int64), np.arange(20, dtype=np.uint64))
+    tables = search.determinized(first.setup, observations, np.zeros(20, np.int64), np.arange(20, dtype=np.uint64))
     assert len({hands.tobytes() for hands in tables.records["hands"]}) == 20
     actions = first.act_batch(observations, masks)
     assert np.array_equal(actions, again.act_batch(observations, masks))

@@ -45,8 +45,18 @@ INTERNAL = {
     "Task": {"objects"},
     "SelfPlay": {"collector", "opponents"},
     "SelfPlaySettings": {"model_config"},
+    "Bot": {
+        *("setup", "deterministic", "state_dtype", "has_probabilities", "reads_history", "sees_forced_moves"),
+        *("keeps_transcripts", "is_slow", "depends_on_batch", "baseline_number", "has_memory", "initial_state"),
+        *("step", "distribution", "fork_state", "release_state", "max_states", "at", "fork", "describe_policy"),
+        *("files", "read_observation", "read_batch", "check_probabilities", "as_played"),
+    },
+    "PolicyBot": {"policy"},
+    "NetworkBot": {"evaluate", "forward", "memory_size"},
+    "FileBot": {"path"},
+    "UserBot": {"probabilities_take_history", "reseed_state"},
     "SearchBot": {"budget"},
-    "LookaheadBot": {"budget"},
+    "LookaheadBot": {"budget", "base"},
     "BotInfo": {"from_metadata", "to_metadata"},
 }
 # Users are given these and never make them, so how they are made is not promised.
@@ -61,7 +71,7 @@ def members(kind):
 
 
 def _internal(kind):
-    return INTERNAL.get(kind.__name__, set())
+    return {name for base in kind.__mro__ for name in INTERNAL.get(base.__name__, ())}
 
 
 def _defined_in(kind):
@@ -78,6 +88,8 @@ def _defined_in(kind):
 
 
 def _entry(name, value):
+    if name == "reset" and isinstance(value, property):  # It gives a method, but only for a bot with memory.
+        return "reset()"
     return name + _signature(value) if inspect.isfunction(value) else name
 
 

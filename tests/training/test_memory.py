@@ -71,7 +71,10 @@ def test_only_a_policy_with_memory_is_written_as_format_2(path):
 
 def test_the_exact_answer_follows_its_memory(learner, path):
     class Forgetful:
-        act, probabilities = ByTheManual(path).act, baraha.load_bot(path, "1234", 2, **DECK).probabilities
+        act = ByTheManual(path).act
+
+        def probabilities(self, observations, masks):
+            return bots[1].evaluate(observations, masks, bots[1].initial_state(np.zeros(len(masks)))).probabilities
 
     bots = [path, TorchBot("learner", learner.setups[0], learner.algorithm.policy), Forgetful()]
     ours, same, forgetful = (baraha.exploitability("1234", bot, 2, **DECK).gains for bot in bots)

@@ -3,7 +3,7 @@
 
 def bots() -> None:
     """List the bots, with what each is and how it was made."""
-    from baraha.bots.loading import catalogue
+    from baraha.bots.catalogue import catalogue
     from baraha.games import find_game, game_ids
 
     for game in map(find_game, game_ids()):

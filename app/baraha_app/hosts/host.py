@@ -88,7 +88,7 @@ class Host(ABC):
         self.person = self.match.person
         # A user's own file may hold any network.
         own = not set(request.bots) <= set(bot_names(self.game))
-        self.may_be_slow = own or any(bot and bot._is_slow for _, bot in seated)
+        self.may_be_slow = own or any(bot and bot.is_slow for _, bot in seated)
         self.names = seat_names(seated, self.person)
         self._load = request.load
         self._log: list[View] = []  # the events of this hand that the person knows of

@@ -11,7 +11,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from baraha.adapters.base import RENDER_MODES, OneTable
-from baraha.adapters.learner import LearnerTables, ManyTables, learner_seats, read_opponents, read_seat, seed_opponents
+from baraha.adapters.learner import LearnerTables, ManyTables, learner_seats, read_opponents, read_seat
 from baraha.adapters.spaces import Discrete, box
 from baraha.arguments import one_of, seed_or_random
 from baraha.bots.seating import Seating
@@ -53,8 +53,6 @@ class GymTable(OneTable, gymnasium.Env):
         seed = None if seed is None else seed_or_random(seed)
         self._deal(seed, options)
         gymnasium.Env.reset(self, seed=seed)
-        if seed is not None:
-            seed_opponents(self._seating, seed)
         tables = self._hand.tables
         self._seat, self._paid = int(learner_seats(self._fixed_seat, tables.keys, self._setup.players)[0]), False
         self._seating.turn(tables.rows, self._seat)
@@ -100,11 +98,10 @@ class GymTable(OneTable, gymnasium.Env):
 
     def redealt(self, seed: int | None = None) -> Self:
         """A copy in which all that the learner does not know is drawn afresh, to fit all that it does."""
-        table, chance = self._redealt(self._seat, seed)
+        table, _ = self._redealt(self._seat, seed)
         hand, seating = table._hand, table._seating
-        seed_opponents(seating, int(chance.integers(2**63)))
         seating.forget(hand.tables.rows)
-        if any(hasattr(player.bot, "reset") for player in seating.players):
+        if any(bot.has_memory for bot in seating.bots):
             # Opponents with memory live through the new hand in place of the real one.
             moves, offenders = hand.moves, hand.offenders
             hand.rewind()

@@ -30,7 +30,7 @@ def read_opponents(opponents: Any, setup: Setup) -> tuple[list[Bot], list[int]]:
         raise BarahaError(f"a table of {setup.players} takes one opponent or a list of {needed}, not of {len(specs)}")
     keys = [os.fspath(spec) if isinstance(spec, str | os.PathLike) else id(spec) for spec in specs]
     distinct = dict(zip(keys, specs, strict=True))
-    bots = [make_bot(spec, setup)._at(setup) for spec in distinct.values()]  # Copies, as the environment seeds them.
+    bots = [make_bot(spec, setup) for spec in distinct.values()]
     return bots, [CALLER, *map([*distinct].index, keys)]
 
 
@@ -43,12 +43,6 @@ def learner_seats(seat: int | None, keys: np.ndarray, players: Any) -> np.ndarra
     if seat is not None:
         return np.full(len(keys), seat, np.int64)
     return (scramble(keys ^ _SEATING) >> np.uint64(1)).astype(np.int64) % players
-
-
-def seed_opponents(seating: Seating, seed: int) -> None:
-    """For users' objects. Our own bots draw their chance from each hand's key."""
-    for number, player in enumerate(seating.players):
-        player.bot.seed(derive_seed(seed, "opponent", number))
 
 
 class Outcome(NamedTuple):
@@ -78,7 +72,7 @@ class LearnerTables:
         """Tables of one size, from a user's arguments."""
         count, seat = whole_number("num_envs", count, 1, MAX_TABLES), read_seat(seat, setup)
         bots, lineup = read_opponents(opponents, setup)
-        tables = Tables([setup], [count], recorded=any(bot._reads_history for bot in bots))
+        tables = Tables([setup], [count], recorded=any(bot.reads_history for bot in bots))
         return cls(Seating(tables, bots, lineup), seat, on_illegal)
 
     def reset(self, seed: Any, options: Any = None, rows: np.ndarray | None = None) -> None:
@@ -142,13 +136,10 @@ class LearnerTables:
             for row, each in enumerate(seeds):
                 if each is not None or not self._dealt:  # None leaves a table's series of hands alone.
                     keys[row] = table_keys(seed_or_random(each), self.rows[:1])[0]
-            seed = next((each for each in seeds if each is not None), None)
         elif seed is None and self._dealt:
             keys = self.tables.next_keys
         else:
             keys = table_keys(seed_or_random(seed), self.rows)
-        if seed is not None:
-            seed_opponents(self.seating, seed)
         return keys[rows]
 
     def _deal(self, keys: np.ndarray, rows: np.ndarray) -> None:

@@ -14,10 +14,11 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from baraha.arguments import whole_number
-from baraha.bots.bot import Bot, BotFaultError
+from baraha.bots.bot import Bot
+from baraha.bots.context import BotFaultError
 from baraha.bots.loading import make_bot
-from baraha.bots.seating import Seating
-from baraha.engine.chance import derive_seed, table_keys
+from baraha.bots.seating import Seating, TableContext
+from baraha.engine.chance import table_keys
 from baraha.engine.setup import Setup
 from baraha.engine.tables import Tables
 from baraha.engine.threads import in_lanes
@@ -52,7 +53,7 @@ def lineup_of(bots: int, players: int) -> np.ndarray:
 def blocks_of(deals: int, setup: Setup, bots: Sequence[Bot]) -> list[range]:
     """Slow bots get small blocks, so that even a short arena can be shared out."""
     size = _SEATS_A_BLOCK // setup.players**2
-    if any(bot._is_slow for bot in bots):
+    if any(bot.is_slow for bot in bots):
         size = min(size, _MOST_DEALS_IF_SLOW, -(-deals // _BLOCKS_IF_SLOW))
     return [range(first, min(first + size, deals)) for first in range(0, deals, size)]
 
@@ -61,16 +62,14 @@ def play_block(
     setup: Setup, bots: Sequence[Bot], deals: range, seed: int, forfeit: bool = False, recorded: bool = False
 ) -> Played:
     players = setup.players
-    recorded = recorded or any(bot._reads_history for bot in bots)
+    recorded = recorded or any(bot.reads_history for bot in bots)
     tables = Tables([setup], [len(deals) * players], recorded=recorded)
     rotations = np.tile(np.arange(players), len(deals))
     tables.deal(table_keys(seed, np.arange(deals.start, deals.stop)).repeat(players))
     tables.vary_chance(rotations)
-    seating = Seating(tables, bots, lineup_of(len(bots), players), forfeit)
+    seating = Seating(tables, bots, lineup_of(len(bots), players), TableContext(tables, forfeit))
     seating.turn(tables.rows, rotations)
     try:
-        for index, bot in enumerate(bots):
-            bot._seed_own_chance(derive_seed(seed, "arena", index, deals.start))
         seating.play_whole_hands()
     except BotFaultError as fault:
         deal, rotation = divmod(min(fault.rows, default=0), players)
@@ -132,7 +131,7 @@ def share_out(
 
 
 def _lanes(play: Callable[[Sequence[Bot], range], T], bots: Sequence[Bot], threads: int) -> list[Callable[[range], T]]:
-    own = [bots, *([bot._own_copy() for bot in bots] for _ in range(threads - 1))]
+    own = [bots, *([bot.fork(0) for bot in bots] for _ in range(threads - 1))]
     return [functools.partial(play, each) for each in own]
 
 

@@ -24,7 +24,7 @@ class Score(NamedTuple):
 
 
 def in_one_seat(bot: Bot, others: Bot, deals: int, seed: int, threads: int = 1) -> Score:
-    rewards = play_duplicate(bot._setup, [bot, others], deals, seed, threads)
+    rewards = play_duplicate(bot.setup, [bot, others], deals, seed, threads)
     (reward, share), bound = _by_deal(bot.game, rewards), max(1.0, float(abs(rewards).max()))
     return Score(bounded_mean(reward, -bound, bound), bounded_mean(share, 0, 1))
 
@@ -36,7 +36,7 @@ def lead_over(
 
     Both play the same deals with the same random bits, so only hands in which they choose differently add noise.
     """
-    setup, size = bot._setup, -(-_HANDS_A_BLOCK // bot._setup.players)
+    setup, size = bot.setup, -(-_HANDS_A_BLOCK // bot.setup.players)
 
     def play(own: list[Bot], first: int) -> np.ndarray:
         if first and time.monotonic() > deadline:
@@ -45,7 +45,7 @@ def lead_over(
         ours, theirs = (play_block(setup, [each, own[2]], block, seed).rewards for each in own[:2])
         return _by_deal(setup.game, ours) - _by_deal(setup.game, theirs)
 
-    lanes = [functools.partial(play, [each._own_copy() for each in (bot, base, others)]) for _ in range(threads)]
+    lanes = [functools.partial(play, [each.fork(0) for each in (bot, base, others)]) for _ in range(threads)]
     leads, began = [], time.monotonic()
     with progress_bar(bot.name) as show, contextlib.closing(in_lanes(lanes, range(0, deals, size))) as blocks:
         for block in blocks:

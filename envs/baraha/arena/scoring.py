@@ -139,7 +139,7 @@ class _Arena:
                 wins[first, second] += (first != second) * seats_outdone(rewards[ours], rewards[theirs])
             of_table = [share.of(by_hand).reshape(-1, len(deals)).mean(axis=0) for share in game.table_shares]
             cells.append(Moments.of(np.transpose([*figures[:, 0], *of_table])))
-            for hand, seat in played.seating.forfeits:
+            for hand, seat in played.seating.context.forfeits:
                 forfeits[number, lineup[played.seating.holders[hand, seat]]] += 1
             largest = max(largest, float(abs(rewards).max()))
             if self.replays:
@@ -153,7 +153,7 @@ class _Arena:
         folder.mkdir(parents=True, exist_ok=True)
         for hand, (deal, rotation) in enumerate(product(deals, range(self.setup.players))):
             seated = [names[lineup[index]] for index in seating.holders[hand]]
-            reasons = {seat: seating.forfeits[hand, seat] for seat in seating.tables.offenders_at(hand)}
+            reasons = {seat: seating.context.forfeits[hand, seat] for seat in seating.tables.offenders_at(hand)}
             replay = record(seating.tables, hand, seated, self.seed, deal, reasons)
             write_replay(replay, folder / f"{cell}deal-{deal:05}-rotation-{rotation}.json")
 

@@ -4,18 +4,20 @@ from typing import Self
 
 import numpy as np
 
-from baraha.bots.bot import Player, PolicyBot, Refuse
+from baraha.bots.bot import PolicyBot, State
+from baraha.bots.context import Context
 from baraha.engine.game import Game
 from baraha.engine.setup import Setup
-from baraha.engine.tables import Tables
+from baraha.engine.tables import Decisions
 from baraha.errors import BarahaError
 
 RANDOM = "random"
 
 
 def baselines_of(game: Game) -> dict[str, str]:
-    """A line about each, by name, in the order in which the kernels number them."""
-    return {RANDOM: "Uniform over the legal actions", **{name: each.about for name, each in game.yardsticks.items()}}
+    """A line about each baseline, by name, in the order in which the kernels number them."""
+    own = {name: baseline.about for name, baseline in game.yardsticks.items()}
+    return {RANDOM: "Uniform over the legal actions", **own}
 
 
 def main_baseline(game: Game) -> str:
@@ -30,23 +32,26 @@ def objection_of(name: str, setup: Setup) -> str | None:
 
 
 class BaselineBot(PolicyBot):
+    """The baseline that is called `name`."""
+
     def __init__(self, name: str, setup: Setup, seed: int = 0, deterministic: bool = False) -> None:
-        if reason := objection_of(name, setup):
-            raise BarahaError(f"bot {name!r} cannot play here: {reason}")
         super().__init__(name, setup, seed, deterministic)
-        self._kind = name
-        self._number = [*setup.game.yardsticks].index(name) + 1 if name in setup.game.yardsticks else 0
+        self._kind = name  # A user may rename the bot.
+        self.baseline_number = list(baselines_of(setup.game)).index(name)
+        self._check_table(setup)
 
-    def _at(self, setup: Setup) -> Self:
-        BaselineBot(self._kind, setup)
-        return super()._at(setup)
+    def policy(self, decisions: Decisions, state: State, context: Context) -> tuple[np.ndarray, State]:
+        probabilities = np.zeros(decisions.mask.shape, np.float32)
+        self.setup.kernels.weigh_each(self.baseline_number, decisions.observation, decisions.mask, probabilities)
+        return probabilities, state
 
-    def _probabilities(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        probabilities = np.zeros(masks.shape, np.float32)
-        self._setup.kernels.weigh_each(self._number, observations, masks, probabilities)
-        return probabilities
+    def at(self, setup: Setup, deterministic: bool | None = None) -> Self:
+        self._check_table(setup)
+        return super().at(setup, deterministic)
 
-    def _player(self, tables: Tables, refuse: Refuse) -> Player:
-        player = Player(self)
-        player.way = (self._number, self._deterministic)
-        return player
+    def describe_policy(self) -> str:
+        return self._kind
+
+    def _check_table(self, setup: Setup) -> None:
+        if reason := objection_of(self._kind, setup):
+            raise BarahaError(f"bot {self._kind!r} cannot play here: {reason}")

@@ -1,111 +1,249 @@
-"""What every bot offers. A bot sees only what its seat knows, so it cannot cheat."""
+"""The bot contract. The arena, training, search, matches and exact answers all use a bot through it.
+
+A bot is a function of what one seat knows, so it cannot cheat. What it remembers within a hand is an explicit
+*state*: an array with one row for each seat that it is playing, which the caller keeps.
+
+    state = bot.initial_state(decisions.noise)      # before these seats' first decision of a hand
+    choice = bot.step(decisions, state, context)    # choice.actions, and choice.state for their next decision
+
+All of its randomness at a table comes from `decisions.noise`, so a hand plays the same on any thread and in any
+batch. `Seating` keeps the states for many tables. `act`, `act_batch`, `probabilities` and `reset` are for users who
+call a bot themselves: the bot then keeps the state of a single seat, and draws noise from a stream of its own.
+"""
 
 import contextlib
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Self
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from baraha.engine.chance import STRIDE, derive_seed, scramble, uniform
-from baraha.engine.compiling import kernel, rule
-from baraha.engine.kernels import ASK_IF_FREE
+from baraha.arguments import seed_or_random
+from baraha.bots.context import Context, History
+from baraha.bots.sampling import NO_ROW, fill_noise, first_empty, first_unsound, one_hot, sample
+from baraha.engine.chance import derive_seed
 from baraha.engine.setup import Setup
-from baraha.engine.tables import NO_ACTION, Decisions, Tables
+from baraha.engine.tables import Decisions
 from baraha.errors import BarahaError, WrongTypeError
 
-ALL_SOUND = -1
-# Told the table, the seat and the cause when a bot's answer is no action. It raises, unless the hand is forfeited.
-Refuse = Callable[[int, int, "BotFaultError"], None]
+State = np.ndarray  # [B] of a bot's `state_dtype`
+NO_STATE = np.dtype((np.float32, (0,)))
 
 
-class BotFaultError(BarahaError):
-    """A bot raised, or gave no legal action, at one of the tables `rows`."""
+class Choice(NamedTuple):
+    """A bot's answer to B decisions."""
 
-    def __init__(self, message: str, rows: Sequence[int] = ()) -> None:
-        super().__init__(message)
-        self.rows = rows
+    actions: np.ndarray  # int64 [B]
+    state: State  # for those seats' next decisions
+    probabilities: np.ndarray | None = None  # float32 [B, A] that the actions were drawn from, if the step found them
 
 
 class Bot(ABC):
-    """A player of one game. `name` is what results call it, and `game` is its `Game`."""
+    """A player of one game, at one kind of table.
 
-    _is_slow = False  # A search, or a user's own code, may take any time.
-    _reads_history = False
-    _deterministic = False
+    Attributes:
+        name: What results call it.
+        game: Its `Game`.
+        setup: The table size and options that it plays at.
+        deterministic: It takes its likeliest action in place of sampling.
+        state_dtype: The type of one seat's state. It has no bytes if the bot remembers nothing.
+        has_probabilities: It implements `distribution`. Otherwise it only acts.
+        reads_history: It asks its context for histories, so its tables must be recorded.
+        sees_forced_moves: It is asked even where it has one legal action. Otherwise such moves are made for it.
+        keeps_transcripts: It talks to a language model, and writes the calls in its context's transcripts.
+        is_slow: A decision may take any time, as with a search or a user's own code.
+        depends_on_batch: Its moves depend on which decisions it is given together.
+        baseline_number: If the engine can play it in compiled code, the number that the kernels know it by.
+    """
 
-    def __init__(self, name: str, setup: Setup, seed: int = 0) -> None:
+    state_dtype: np.dtype = NO_STATE
+    has_probabilities = False
+    reads_history = False
+    sees_forced_moves = False
+    keeps_transcripts = False
+    is_slow = False
+    depends_on_batch = False
+    baseline_number: int | None = None
+
+    def __init__(self, name: str, setup: Setup, seed: int = 0, deterministic: bool = False) -> None:
         self.name = name
         self.game = setup.game
-        self._setup = setup
-        Bot.seed(self, seed)
+        self.setup = setup
+        self.deterministic = deterministic
+        self._stream = _new_stream(seed)
+        self._own_state: State | None = None  # of the seat that direct calls play, from the first `reset` on
 
-    def act(self, observation: Mapping[str, np.ndarray]) -> int:
-        """The action for one PettingZoo observation: a dict of `observation` [D] and `action_mask` [A]."""
-        return int(self.act_batch(*self._read_one(observation))[0])
+    def __repr__(self) -> str:
+        return f"<{self.game.id} bot {self.name!r}>"
+
+    # Playing, with explicit state
+
+    @property
+    def has_memory(self) -> bool:
+        return self.state_dtype.itemsize > 0
+
+    def initial_state(self, noise: np.ndarray) -> State:
+        """The state of B seats at the start of a hand. `noise` is the uint64 [B] of their first decisions."""
+        return np.zeros((len(noise), *self.state_dtype.shape), self.state_dtype.base)
+
+    @abstractmethod
+    def step(self, decisions: Decisions, state: State, context: Context) -> Choice:
+        """Choose an action for each decision. This uses `state` up: go on from the one that is returned."""
+
+    def distribution(self, decisions: Decisions, state: State, context: Context) -> np.ndarray:
+        """The probabilities float32 [B, A] with which `step` would take each action."""
+        raise BarahaError(f"bot {self.name!r} only acts, and gives no probabilities")
+
+    def fork_state(self, state: State) -> State:
+        """A copy of a state, from which another branch of the hand can be played."""
+        return state.copy()
+
+    def release_state(self, state: State) -> None:  # noqa: B027 (most states hold nothing that can be reused)
+        """These seats' hands are over, so whatever their state holds may serve another hand."""
+
+    def max_states(self) -> int | None:
+        """If a state is large, about how many the caller should keep at once."""
+        return None
+
+    # Copies, and telling bots apart
+
+    def at(self, setup: Setup, deterministic: bool | None = None) -> Self:
+        """This bot for another table of its game, or made deterministic. It warns or raises if it does not suit that.
+
+        The result has its own stream of noise, but shares everything else, a user's object included.
+        """
+        moved = copy.copy(self)
+        moved.setup = setup
+        moved.deterministic = self.deterministic if deterministic is None else deterministic
+        moved._stream = self._stream.copy()
+        moved._own_state = None
+        return moved
+
+    def fork(self, seed: int) -> Self:
+        """A copy that another thread may use at the same time. `seed` decides the choices of direct calls."""
+        forked = self.at(self.setup)
+        forked.seed(seed)
+        return forked
+
+    @property
+    def identity(self) -> str:
+        """A line that tells this policy from others, and is the same in every process and on every machine.
+
+        A file counts by its bytes, and not by its path. The seed and the table are not part of it.
+        """
+        return self.describe_policy() + (", deterministic" if self.deterministic else "")
+
+    def describe_policy(self) -> str:
+        """The part of `identity` that depends on the kind of bot."""
+        return f"{type(self).__qualname__} {self.name}"
+
+    @property
+    def files(self) -> list[Path]:
+        """The bot files and solutions that it plays from."""
+        return []
+
+    # Direct calls
+
+    def act(self, observation: Mapping[str, np.ndarray], history: History | None = None) -> int:
+        """The action for one PettingZoo observation: a dict of `observation` [D] and `action_mask` [A].
+
+        `history` is the seat's `env.history(agent)`. Only a bot that reads its history needs it.
+        """
+        return int(self._step_directly(self.read_observation(observation), history)[0])
 
     def act_batch(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         """An action for each row of `observations` int8 [B, D] and `masks` int8 [B, A], as int64 [B]."""
-        observations, masks = self._read_batch(observations, masks)
-        return self._choose(observations, masks, self._draw_noise(len(masks)))
+        return self._step_directly(self.read_batch(observations, masks), None)
 
-    def probabilities(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        """The chance of each action, as float32 [B, A]. A bot that only acts raises `BarahaError`."""
-        raise BarahaError(f"bot {self.name!r} only acts, and gives no probabilities")
+    def probabilities(self, observations: np.ndarray, masks: np.ndarray, history: History | None = None) -> np.ndarray:
+        """The probability that it plays each action, as float32 [B, A]. A bot that only acts raises `BarahaError`."""
+        decisions = self.read_batch(observations, masks)
+        return self.distribution(decisions, self._direct_state(decisions), self._direct_context(decisions, history))
 
     def seed(self, seed: int) -> None:
         """Start the random choices of `act` and `act_batch` afresh."""
-        self._stream = np.array([derive_seed(seed, "bot")], np.uint64)
+        self._stream = _new_stream(seed_or_random(seed))
 
-    @abstractmethod
-    def _choose(self, observations: np.ndarray, masks: np.ndarray, noise: np.ndarray) -> np.ndarray:
-        """`act_batch` for input that is already checked, with uint64 random bits for each row."""
+    @property
+    def reset(self) -> Callable[[], None]:
+        """Call `reset()` before each hand. Only a bot with memory has this."""
+        if not self.has_memory:
+            raise AttributeError(f"bot {self.name!r} has no memory to reset")
+        return self._begin_hand
 
-    def _at(self, setup: Setup) -> Self:
-        """This bot for another table of its game. It warns or raises if it was not made for that."""
-        moved = copy.copy(self)
-        moved._setup, moved._stream = setup, self._stream.copy()
-        return moved
+    def _begin_hand(self) -> None:
+        if self._own_state is not None:
+            self.release_state(self._own_state)
+        self._own_state = self.initial_state(self._draw_noise(1))
 
-    def _player(self, tables: Tables, refuse: Refuse) -> "Player":
-        return Player(self)
+    def _step_directly(self, decisions: Decisions, history: History | None) -> np.ndarray:
+        state, context = self._direct_state(decisions), self._direct_context(decisions, history)
+        choice = self.step(decisions._replace(noise=self._draw_noise(len(state))), state, context)
+        if self.has_memory:
+            self._own_state = choice.state
+        return choice.actions
 
-    def _own_copy(self) -> Self:
-        """For a thread of its own."""
-        return self
+    def _direct_state(self, decisions: Decisions) -> State:
+        if not self.has_memory:
+            return self.initial_state(decisions.noise)
+        self._check_one_seat(decisions)
+        if self._own_state is None:
+            raise BarahaError(
+                f"bot {self.name!r} has a memory, and was never reset; load one for each seat, and call its reset() "
+                "before each hand"
+            )
+        return self._own_state
 
-    def _seed_own_chance(self, seed: int) -> None:  # noqa: B027
-        """Seed any chance that does not come from `Decisions.noise`."""
+    def _check_one_seat(self, decisions: Decisions) -> None:
+        if len(decisions.row) != 1:
+            raise BarahaError(
+                f"bot {self.name!r} has a memory, so it plays one seat at a time, not {len(decisions.row):,}; load one "
+                "for each seat, or let evaluate, gymnasium.make_vec or vec_env seat it at many tables"
+            )
+
+    def _direct_context(self, decisions: Decisions, history: History | None) -> Context:
+        if history is None or not self.reads_history:
+            return Context()
+        if len(decisions.row) != 1:
+            raise BarahaError(f"a history is one seat's, so give bot {self.name!r} one observation with it")
+        return Context([history])
 
     def _draw_noise(self, count: int) -> np.ndarray:
         noise = np.empty(count, np.uint64)
-        _fill_noise(self._stream, noise)
+        fill_noise(self._stream, noise)
         return noise
 
-    def _read_one(self, observation: Mapping[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    # Checking what goes in and what comes out
+
+    def read_observation(self, observation: Mapping[str, np.ndarray]) -> Decisions:
+        """A user's PettingZoo observation, checked, as one decision."""
         try:
             values, mask = observation["observation"], observation["action_mask"]
         except (KeyError, IndexError, TypeError):
             raise WrongTypeError("a bot acts on a dict with the keys 'observation' and 'action_mask'") from None
-        return np.asarray(values)[None], np.asarray(mask)[None]
+        return self.read_batch(np.asarray(values)[None], np.asarray(mask)[None])
 
-    def _read_batch(self, observations: Any, masks: Any) -> tuple[np.ndarray, np.ndarray]:
+    def read_batch(self, observations: Any, masks: Any) -> Decisions:
+        """A user's observations [B, D] and masks [B, A], checked, as decisions."""
         observations, masks = _as_int8("observations", observations), _as_int8("masks", masks)
-        size, actions = self.game.observation.size, self.game.num_actions
-        if observations.shape[1:] != (size,) or masks.shape != (len(observations), actions):
+        size, num_actions = self.game.observation.size, self.game.num_actions
+        if observations.shape[1:] != (size,) or masks.shape != (len(observations), num_actions):
             raise BarahaError(
-                f"a {self.game.name} bot takes observations [B, {size}] and masks [B, {actions}], "
+                f"a {self.game.name} bot takes observations [B, {size}] and masks [B, {num_actions}], "
                 f"not {list(observations.shape)} and {list(masks.shape)}"
             )
-        if (row := _first_empty(masks)) != ALL_SOUND:
+        row = first_empty(masks)
+        if row != NO_ROW:
             raise BarahaError(f"the action mask in row {row} is empty, so there is no action to choose")
-        return observations, masks
+        return as_decisions(observations, masks)
 
-    def _check_probabilities(self, probabilities: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    def check_probabilities(self, probabilities: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        """The probabilities as they are, if each row is a distribution over its legal actions."""
         if probabilities.shape != masks.shape:
             fault = f"probabilities of shape {list(probabilities.shape)} for masks of shape {list(masks.shape)}"
-        elif (row := first_unsound(probabilities, masks)) == ALL_SOUND:
+        elif (row := first_unsound(probabilities, masks)) == NO_ROW:
             return probabilities
         elif not np.isfinite(probabilities[row]).all():
             fault = "NaN or infinite probabilities"
@@ -115,53 +253,40 @@ class Bot(ABC):
             fault = "probabilities that are negative or do not add up to 1"
         raise BarahaError(f"bot {self.name!r} is refused: it gave {fault}")
 
-    def __repr__(self) -> str:
-        return f"<{self.game.id} bot {self.name!r}>"
-
-
-class Player:
-    """A bot at the tables of one `Seating`, with whatever it remembers there. This one remembers nothing."""
-
-    way: tuple[int, bool] = (ASK_IF_FREE, False)  # see `kernels.play_compiled`
-    most_tables: int | None = None  # at a time, where whole hands are played
-
-    def __init__(self, bot: Bot) -> None:
-        self.bot = bot
-
-    def decide(self, decisions: Decisions) -> np.ndarray:
-        """int64 [B]."""
-        return self.bot._choose(decisions.observation, decisions.mask, decisions.noise)
-
-    def forget(self, rows: np.ndarray) -> None:
-        """The hands at these tables are over."""
+    def as_played(self, probabilities: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        """A policy's probabilities, checked, and all on the likeliest action if the bot is deterministic."""
+        self.check_probabilities(probabilities, masks)
+        return one_hot(probabilities.argmax(axis=1), masks.shape[1]) if self.deterministic else probabilities
 
 
 class PolicyBot(Bot):
-    """A bot that samples from probabilities, or takes the likeliest action if `deterministic`."""
+    """A bot that samples from probabilities, and whose next state does not depend on the action that it draws."""
 
-    def __init__(self, name: str, setup: Setup, seed: int = 0, deterministic: bool = False) -> None:
-        super().__init__(name, setup, seed)
-        self._deterministic = deterministic
-
-    def probabilities(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        """The chance of each action for `observations` int8 [B, D] and `masks` int8 [B, A], as float32 [B, A]."""
-        observations, masks = self._read_batch(observations, masks)
-        return self._check_probabilities(self._probabilities(observations, masks), masks)
+    has_probabilities = True
 
     @abstractmethod
-    def _probabilities(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        """float32 [B, A]."""
+    def policy(self, decisions: Decisions, state: State, context: Context) -> tuple[np.ndarray, State]:
+        """The probabilities float32 [B, A] of the sampling policy, and the next state. `state` is left as it is."""
 
-    def _choose(self, observations: np.ndarray, masks: np.ndarray, noise: np.ndarray) -> np.ndarray:
-        probabilities = self._check_probabilities(self._probabilities(observations, masks), masks)
-        return sample(probabilities, noise, self._deterministic)
+    def step(self, decisions: Decisions, state: State, context: Context) -> Choice:
+        probabilities, next_state = self.policy(decisions, state, context)
+        probabilities = self.as_played(probabilities, decisions.mask)
+        return Choice(sample(probabilities, decisions.noise), next_state, probabilities)
+
+    def distribution(self, decisions: Decisions, state: State, context: Context) -> np.ndarray:
+        probabilities, _ = self.policy(decisions, state, context)
+        return self.as_played(probabilities, decisions.mask)
 
 
-def sample(probabilities: np.ndarray, noise: np.ndarray, deterministic: bool = False) -> np.ndarray:
-    """An index for each row of `probabilities`, as int64 [B]."""
-    actions = np.empty(len(noise), np.int64)
-    _pick_each(probabilities, deterministic, noise, actions)
-    return actions
+def as_decisions(observations: np.ndarray, masks: np.ndarray, noise: np.ndarray | None = None) -> Decisions:
+    """Decisions that belong to no `Tables`. Their rows are numbered from 0, and without `noise` all of it is 0."""
+    count = len(masks)
+    noise = np.zeros(count, np.uint64) if noise is None else noise
+    return Decisions(np.arange(count), np.zeros(count, np.int64), observations, masks, noise)
+
+
+def _new_stream(seed: int) -> np.ndarray:
+    return np.array([derive_seed(seed, "bot")], np.uint64)
 
 
 def _as_int8(name: str, given: Any) -> np.ndarray:
@@ -171,77 +296,7 @@ def _as_int8(name: str, given: Any) -> np.ndarray:
         if given.dtype == np.int8:
             return np.ascontiguousarray(given)
         with np.errstate(invalid="ignore"):
-            if ((values := np.ascontiguousarray(given, np.int8)) == given).all():
+            values = np.ascontiguousarray(given, np.int8)
+            if (values == given).all():
                 return values
     raise BarahaError(f"a bot's {name} must be whole numbers that fit int8, as the environment gives them, unscaled")
-
-
-@rule
-def _is_sound(probabilities: np.ndarray, mask: np.ndarray) -> bool:
-    # In millionths, because a sum of integers may be taken in any order, and so many at a time.
-    total, faults = 0, 0
-    for action in range(len(mask)):
-        chance = probabilities[action]
-        sound = (chance >= 0) & (chance <= 2 * (mask[action] != 0))
-        faults += not sound
-        total += int(chance * np.float32(1e6)) if sound else 0
-    return faults == 0 and abs(total - 1_000_000) <= 10_000
-
-
-@rule
-def _pick(probabilities: np.ndarray, deterministic: bool, noise: Any) -> int:
-    """Never an action whose probability is 0."""
-    left, best, picked = uniform(noise), 0.0, 0
-    for action in range(len(probabilities)):
-        chance = probabilities[action]
-        if chance > best:
-            picked = action
-            if deterministic:
-                best = chance
-            elif (left := left - chance) <= 0:
-                break
-    return picked
-
-
-@rule
-def _next_noise(stream: np.ndarray) -> Any:
-    stream[0] += STRIDE
-    return scramble(stream[0])
-
-
-@kernel
-def _fill_noise(stream: np.ndarray, noise: np.ndarray) -> None:
-    for row in range(len(noise)):
-        noise[row] = _next_noise(stream)
-
-
-@kernel
-def _first_empty(masks: np.ndarray) -> int:
-    for row in range(len(masks)):
-        allowed = np.int8(0)
-        for action in range(masks.shape[1]):
-            allowed |= masks[row, action]
-        if not allowed:
-            return row
-    return ALL_SOUND
-
-
-@kernel
-def first_unsound(probabilities: np.ndarray, masks: np.ndarray) -> int:
-    """The first row that is no distribution over its legal actions."""
-    for row in range(len(masks)):
-        if not _is_sound(probabilities[row], masks[row]):
-            return row
-    return ALL_SOUND
-
-
-@kernel
-def _pick_each(probabilities: np.ndarray, deterministic: bool, noise: np.ndarray, actions: np.ndarray) -> None:
-    for row in range(len(actions)):
-        actions[row] = _pick(probabilities[row], deterministic, noise[row])
-
-
-@kernel
-def pick_if_sound(probabilities: np.ndarray, mask: np.ndarray, deterministic: bool, stream: np.ndarray) -> int:
-    """`first_unsound` and `sample` for a single decision, in one call."""
-    return _pick(probabilities, deterministic, _next_noise(stream)) if _is_sound(probabilities, mask) else NO_ACTION

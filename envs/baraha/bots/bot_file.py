@@ -1,6 +1,8 @@
 """Bot files: one self-contained ONNX model, played through ONNX Runtime."""
 
 import dataclasses
+import functools
+import hashlib
 import json
 import os
 import threading
@@ -12,14 +14,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from baraha.bots.bot import pick_if_sound
+from baraha.bots.context import History
 from baraha.bots.network import NetworkBot, Output
+from baraha.bots.sampling import pick_if_sound
 from baraha.engine.chance import hash_rows
 from baraha.engine.game import Game
 from baraha.engine.setup import Setup
 from baraha.engine.tables import NO_ACTION
 from baraha.errors import BarahaError, quoted, warn
-from baraha.files import check_folder
+from baraha.files import check_folder, check_format_version
 
 FORMAT_VERSION = 2  # A policy without memory is written as format 1.
 MAX_BYTES = 200_000_000
@@ -28,6 +31,7 @@ OUTPUTS = ("probabilities", "value", "next_memory")
 MAX_MEMORY = 4096
 _PREFIX = "baraha."
 _ROWS_A_RUN = 512
+_FLOAT, _INT8 = "tensor(float)", "tensor(int8)"
 
 # From 1.29, ONNX Runtime stores a device id and sends telemetry, unless this is set before its import.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -53,14 +57,21 @@ class BotInfo:
     def from_metadata(cls, metadata: dict[str, str]) -> "BotInfo":
         if _PREFIX + "format" not in metadata:
             raise BarahaError("it is an ONNX model without a bot file's metadata; make one with `baraha export`")
-        try:
+        with _reading_metadata():
             version = int(metadata[_PREFIX + "format"])
-            if version <= FORMAT_VERSION:
-                game, players, options, made = (json.loads(metadata[_PREFIX + f.name]) for f in dataclasses.fields(cls))
-                return cls(str(game), [int(size) for size in players], dict(options), dict(made))
-        except (KeyError, TypeError, ValueError, OverflowError, RecursionError) as error:
-            raise BarahaError(f"its metadata is damaged ({error!r})") from None
-        raise BarahaError(f"its format is version {version}, and this Baraha reads up to {FORMAT_VERSION}; upgrade")
+        check_format_version(version, FORMAT_VERSION)
+        with _reading_metadata():
+            fields = {field.name: json.loads(metadata[_PREFIX + field.name]) for field in dataclasses.fields(cls)}
+            players = [int(size) for size in fields["players"]]
+            return cls(str(fields["game"]), players, dict(fields["options"]), dict(fields["made"]))
+
+
+@contextmanager
+def _reading_metadata() -> Iterator[None]:
+    try:
+        yield
+    except (KeyError, TypeError, ValueError, OverflowError, RecursionError) as error:
+        raise BarahaError(f"its metadata is damaged ({error!r})") from None
 
 
 class BotFile:
@@ -71,34 +82,43 @@ class BotFile:
         self.session = _open_session(model)
         self.info = BotInfo.from_metadata(self.session.get_modelmeta().custom_metadata_map)
         self.per_thread = threading.local()
-        self.memory_size = next((each.shape[-1] for each in self.session.get_inputs() if each.name == INPUTS[2]), 0)
+        self.memory_size = next((node.shape[-1] for node in self.session.get_inputs() if node.name == "memory"), 0)
+
+    @functools.cached_property
+    def sha256(self) -> str:
+        return hashlib.sha256(self._model).hexdigest()
 
     def run(self, *inputs: np.ndarray) -> list[np.ndarray]:
-        """The outputs for these inputs. It goes by parts, since a network's working arrays can be large."""
-        parts = [
-            self.session.run(
-                OUTPUTS[: len(inputs)],
-                {name: each[first : first + _ROWS_A_RUN] for name, each in zip(INPUTS, inputs, strict=False)},
-            )
-            for first in range(0, len(inputs[0]), _ROWS_A_RUN)
-        ]
-        return parts[0] if len(parts) == 1 else [np.concatenate(each) for each in zip(*parts, strict=True)]
+        """The outputs for these inputs, in the order of OUTPUTS and INPUTS.
+
+        It runs a few hundred rows at a time, since a network's working arrays can be large.
+        """
+        parts = []
+        for first in range(0, len(inputs[0]), _ROWS_A_RUN):
+            feed = {name: array[first : first + _ROWS_A_RUN] for name, array in zip(INPUTS, inputs, strict=False)}
+            parts.append(self.session.run(OUTPUTS[: len(inputs)], feed))
+        return parts[0] if len(parts) == 1 else [np.concatenate(arrays) for arrays in zip(*parts, strict=True)]
 
     def check_fits(self, game: Game) -> None:
+        """Refuse a file for another game, or one whose inputs and outputs are not those of the format."""
         if self.info.game != game.id:
             raise BarahaError(f"it plays {self.info.game}, not {game.id}")
-        inputs = {each.name: (each.type, each.shape[1:]) for each in self.session.get_inputs()}
-        sizes = (game.observation.size, game.num_actions)
-        outputs = {each.name: each.type for each in self.session.get_outputs()}
-        if memory := inputs.pop(INPUTS[2], None):
-            sized = isinstance(self.memory_size, int) and 1 <= self.memory_size <= MAX_MEMORY
-            if not sized or memory != (outputs.get(OUTPUTS[2]), [self.memory_size]) or memory[0] != "tensor(float)":
-                raise BarahaError(f"its memory and next_memory must be float32 [B, M], with M up to {MAX_MEMORY:,}")
-        if inputs != {name: ("tensor(int8)", [size]) for name, size in zip(INPUTS, sizes, strict=False)}:
-            raise BarahaError(
-                f"its inputs must be observation int8 [B, {sizes[0]}] and action_mask int8 [B, {sizes[1]}]"
+        inputs = {node.name: (node.type, node.shape[1:]) for node in self.session.get_inputs()}
+        output_types = {node.name: node.type for node in self.session.get_outputs()}
+
+        if "memory" in inputs:
+            size_is_allowed = isinstance(self.memory_size, int) and 1 <= self.memory_size <= MAX_MEMORY
+            is_float = (
+                inputs.pop("memory") == (_FLOAT, [self.memory_size]) and output_types.get("next_memory") == _FLOAT
             )
-        if any(outputs.get(name) != "tensor(float)" for name in OUTPUTS[:2]):
+            if not (size_is_allowed and is_float):
+                raise BarahaError(f"its memory and next_memory must be float32 [B, M], with M up to {MAX_MEMORY:,}")
+        size, num_actions = game.observation.size, game.num_actions
+        if inputs != {"observation": (_INT8, [size]), "action_mask": (_INT8, [num_actions])}:
+            raise BarahaError(
+                f"its inputs must be observation int8 [B, {size}] and action_mask int8 [B, {num_actions}]"
+            )
+        if output_types.get("probabilities") != _FLOAT or output_types.get("value") != _FLOAT:
             raise BarahaError("its outputs must be probabilities and value, both float32")
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -109,6 +129,7 @@ class BotFile:
 
 
 def open_bot_file(path: Path, game: Game | None = None) -> BotFile:
+    """Read a bot file, and check that it can play `game` if one is given."""
     check_size(path)
     with _naming(path):
         if not path.is_file():
@@ -173,77 +194,85 @@ class _BoundRow:
         return True
 
 
-def file_bot(name: str, path: Path, setup: Setup, seed: int, deterministic: bool) -> "FileBot":
-    bot = FileBot(name, setup, seed, deterministic, open_bot_file(path, setup.game))
-    bot._path = path.absolute()
-    bot._warn_if_foreign()
+class FileBot(NetworkBot):
+    """The network of a bot file.
+
+    Attributes:
+        info: The file's metadata.
+        path: Where it was read from.
+    """
+
+    def __init__(self, name: str, setup: Setup, seed: int, deterministic: bool, file: BotFile, path: Path) -> None:
+        super().__init__(name, setup, seed, deterministic, file.memory_size)
+        self.info = file.info
+        self.path = path
+        self._file = file
+
+    def act(self, observation: Mapping[str, np.ndarray], history: History | None = None) -> int:
+        """The action for one PettingZoo observation: a dict of `observation` [D] and `action_mask` [A]."""
+        action = NO_ACTION if self.memory_size else self._act_quickly(observation)
+        # The general way reads anything unusual, and says what is wrong with it.
+        return super().act(observation) if action == NO_ACTION else action
+
+    def _act_quickly(self, observation: Any) -> int:
+        """A move through arrays that are bound to the model, or NO_ACTION if anything is out of the ordinary."""
+        file = self._file
+        row = getattr(file.per_thread, "row", None)
+        if row is None:
+            row = file.per_thread.row = _BoundRow(file.session, self.game)
+        if not row.take(observation):
+            return NO_ACTION
+        try:
+            file.session.run_with_iobinding(row.binding)
+        except Exception:
+            return NO_ACTION
+        return pick_if_sound(row.probabilities, row.mask, self.deterministic, self._stream)
+
+    def evaluate(self, observations: np.ndarray, masks: np.ndarray, memory: np.ndarray) -> Output:
+        try:
+            if self.memory_size:
+                return Output(*self._file.run(observations, masks, memory))
+            # Play-outs, and hands of a short deck, repeat many observations, so each distinct one is run once.
+            _, distinct, inverse = np.unique(hash_rows(observations, masks), return_index=True, return_inverse=True)
+            probabilities, value = self._file.run(observations[distinct], masks[distinct])
+            return Output(probabilities[inverse], value[inverse], memory)
+        except Exception as error:  # ONNX Runtime's errors share no base class.
+            raise BarahaError(f"bot {self.name!r} is refused: it failed on {len(masks)} rows: {error}") from None
+
+    def at(self, setup: Setup, deterministic: bool | None = None) -> Self:
+        moved = super().at(setup, deterministic)
+        if (setup.players, setup.options) != (self.setup.players, self.setup.options):
+            _warn_if_untrained(self.name, self.info, setup)
+        return moved
+
+    def describe_policy(self) -> str:
+        return f"bot file sha256:{self._file.sha256}"
+
+    @property
+    def files(self) -> list[Path]:
+        return [self.path]
+
+
+def file_bot(name: str, path: Path, setup: Setup, seed: int, deterministic: bool) -> FileBot:
+    """The bot in a file, with a warning if it was not trained for this table."""
+    bot = FileBot(name, setup, seed, deterministic, open_bot_file(path, setup.game), path.absolute())
+    _warn_if_untrained(name, bot.info, setup)
     return bot
 
 
-class FileBot(NetworkBot):
-    """A network. `info` is its file's metadata."""
-
-    _path: Path
-
-    def __init__(self, name: str, setup: Setup, seed: int, deterministic: bool, file: BotFile) -> None:
-        super().__init__(name, setup, seed, deterministic)
-        self.info = file.info
-        self._file, self._memory_size = file, file.memory_size
-
-    def act(self, observation: Mapping[str, np.ndarray]) -> int:
-        """The action for one PettingZoo observation: a dict of `observation` [D] and `action_mask` [A]."""
-        if (file := self._file).memory_size:
-            return super().act(observation)
-        if (row := getattr(file.per_thread, "row", None)) is None:
-            row = file.per_thread.row = _BoundRow(file.session, self.game)
-        if row.take(observation):
-            try:
-                file.session.run_with_iobinding(row.binding)
-            except Exception as error:
-                self._choose(row.observation[None], row.mask[None], self._draw_noise(1))  # It may say more.
-                raise self._failed(1, error) from None
-            if (action := pick_if_sound(row.probabilities, row.mask, self._deterministic, self._stream)) != NO_ACTION:
-                return action
-        return super().act(observation)  # The general way reads anything unusual, and says what is wrong.
-
-    def _evaluate(self, observations: np.ndarray, masks: np.ndarray, memory: np.ndarray) -> Output:
-        if not len(masks):
-            return Output(np.zeros(masks.shape, np.float32), np.zeros(0, np.float32), memory)
-        try:
-            if memory.size:
-                return Output(*self._file.run(observations, masks, memory))
-            # Play-outs, and hands of a short deck, repeat many observations.
-            _, firsts, copies = np.unique(hash_rows(observations, masks), return_index=True, return_inverse=True)
-            probabilities, value = self._file.run(observations[firsts], masks[firsts])
-            return Output(probabilities[copies], value[copies], memory)
-        except Exception as error:
-            raise self._failed(len(masks), error) from None
-
-    def _failed(self, rows: int, error: Exception) -> BarahaError:
-        """ONNX Runtime's errors share no base class."""
-        return BarahaError(f"bot {self.name!r} is refused: it failed on {rows} rows: {error}")
-
-    def _at(self, setup: Setup) -> Self:
-        moved = super()._at(setup)
-        if (setup.players, setup.options) != (self._setup.players, self._setup.options):
-            moved._warn_if_foreign()
-        return moved
-
-    def _warn_if_foreign(self) -> None:
-        setup, info = self._setup, self.info
-        if setup.players not in info.players:
-            there, here = f"{', '.join(map(str, info.players))} players", str(setup.players)
-        else:  # An option that is missing or null had its default.
-            given = {name: value for name, value in info.options.items() if value is not None}
-            trained, options = Setup(setup.game, setup.players).stored_options | given, setup.stored_options
-            if not (
-                other := [
-                    name for name in options if name not in setup.options.cosmetic and trained[name] != options[name]
-                ]
-            ):
-                return
-            there, here = (", ".join(f"{name}={quoted(each[name])}" for name in other) for each in (trained, options))
-        warn(f"bot {self.name!r} was trained for {there}, and here plays at {here}")
+def _warn_if_untrained(name: str, info: BotInfo, setup: Setup) -> None:
+    if setup.players not in info.players:
+        sizes = ", ".join(map(str, info.players))
+        warn(f"bot {name!r} was trained for {sizes} players, and here plays at {setup.players}")
+        return
+    given = {option: value for option, value in info.options.items() if value is not None}
+    trained = Setup(setup.game, setup.players).stored_options | given  # A missing or null option had its default.
+    playing = setup.stored_options
+    differing = [key for key in playing if key not in setup.options.cosmetic and trained[key] != playing[key]]
+    if differing:
+        there = ", ".join(f"{key}={quoted(trained[key])}" for key in differing)
+        here = ", ".join(f"{key}={quoted(playing[key])}" for key in differing)
+        warn(f"bot {name!r} was trained for {there}, and here plays at {here}")
 
 
 def _open_session(model: bytes) -> Any:
@@ -259,6 +288,5 @@ def _open_session(model: bytes) -> Any:
     try:
         return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"], enable_fallback=False)
     except Exception as error:
-        if "external" in str(error).lower() or __file__ in str(error):
-            raise BarahaError("it points at data in other files, and a bot file must be self-contained") from None
-        raise BarahaError(f"it is cut off, or is no ONNX model ({str(error).splitlines()[0]})") from None
+        cause = str(error).splitlines()[0].replace(__file__, "")
+        raise BarahaError(f"it is cut off, or is no ONNX model, or keeps data in other files ({cause})") from None

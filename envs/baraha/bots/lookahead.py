@@ -6,14 +6,16 @@ play-outs show a gain beyond their own error, so a mixed strategy stays mixed.
 """
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy import ndarray as Array
 
 from baraha.arguments import whole_number
-from baraha.bots.bot import Bot, sample
-from baraha.bots.network import NetworkBot, Output, has_choice
+from baraha.bots.bot import Bot
+from baraha.bots.network import NetworkBot, Output
+from baraha.bots.sampling import has_choice, one_hot, sample
 from baraha.bots.search import MAX_BUDGET, check_fit, determinized
 from baraha.bots.seating import CALLER, Seating
 from baraha.engine.chance import STRIDE, hash_rows, scramble
@@ -53,7 +55,7 @@ class LookaheadBot(NetworkBot):
             hand gets a quarter of the budget.
     """
 
-    _is_slow = True
+    is_slow = True
 
     def __init__(
         self,
@@ -69,34 +71,36 @@ class LookaheadBot(NetworkBot):
     ) -> None:
         if base.game.determinize is None:
             raise BarahaError(f"{base.game.name} cannot sample its hidden cards, so no bot can look ahead in it")
-        super().__init__(name, base._setup, seed, deterministic)
+        super().__init__(name, base.setup, seed, deterministic, base.memory_size)
         self.budget = whole_number("the budget of search", budget, 1, MAX_BUDGET)
-        self._base, self._model, self._memory_size = base, model or base, base._memory_size
+        self.base, self._model = base, model or base
         self._step_size, self._endgame_only = step_size, endgame_only
 
     def estimates(self, observation: Mapping[str, Array]) -> list[Estimate]:
         """Each legal action for one PettingZoo observation, with its mean reward and error. The likeliest is first."""
-        observations, masks = self._read_batch(*self._read_one(observation))
-        check_fit(self._setup, observations, masks)
-        output, legal = self._base._step(observations, masks, self._recall(1)), np.flatnonzero(masks)
+        decisions = self.read_observation(observation)
+        observations, masks = decisions.observation, decisions.mask
+        check_fit(self.setup, observations, masks)
+        output, legal = self.base.forward(observations, masks, self._direct_state(decisions)), np.flatnonzero(masks)
         keys, deals = hash_rows(observations), np.array([max(8, self.budget // max(3, len(legal)))])
         outcomes = self._sample(observations, output, masks != 0, deals, keys)[0, legal]
         policy = output.probabilities[:, legal]
         chances = self._improved(policy, *_mean_and_error((outcomes - outcomes[policy.argmax()])[None]))[0]
         loss, loss_error = _mean_and_error(outcomes[best := chances.argmax()] - outcomes)
         loss_error[best] = 0
+        chances = one_hot(best, len(legal)) if self.deterministic else chances
         # A network's value may come from other opponents, so the level is set by hands that are played to the end.
         own, deals = (
             np.arange(masks.shape[1])[None] == legal[best],
-            np.array([self.budget // (3 * self._setup.seats_at_once) + 8]),
+            np.array([self.budget // (3 * self.setup.seats_at_once) + 8]),
         )
         reward, error = _mean_and_error(self._sample(observations, output, own, deals, scramble(keys), np.inf)[own])
         figures = (legal, chances, reward - loss, np.hypot(error, loss_error), loss, loss_error)
         found = map(Estimate._make, zip(*(each.tolist() for each in figures), strict=True))
         return sorted(found, key=lambda each: (each.action != legal[chances.argmax()], each.loss))
 
-    def _evaluate(self, observations: Array, masks: Array, memory: Array) -> Output:
-        output, free = self._base._step(observations, masks, memory), np.flatnonzero(has_choice(masks))
+    def evaluate(self, observations: Array, masks: Array, memory: Array) -> Output:
+        output, free = self.base.forward(observations, masks, memory), np.flatnonzero(has_choice(masks))
         # The deals come from the observation, so that the bot is a fixed policy, whatever else is in the batch.
         keys = hash_rows(observations[free])
         _, firsts, copies = np.unique(
@@ -106,7 +110,7 @@ class LookaheadBot(NetworkBot):
         for start in range(0, len(firsts), at_a_time):
             part = slice(start, start + at_a_time)
             rows = free[firsts[part]]
-            check_fit(self._setup, observations[rows], masks[rows])
+            check_fit(self.setup, observations[rows], masks[rows])
             own = Output(*(each[rows] for each in output))
             improved[part] = self._search(observations[rows], masks[rows] != 0, own, keys[firsts[part]])
         output.probabilities[free] = improved[copies]
@@ -143,7 +147,7 @@ class LookaheadBot(NetworkBot):
 
     def _is_endgame(self, observations: Array, output: Output, keys: Array) -> Array:
         decision, number = _runs(np.full(len(observations), _PROBES))
-        tables = determinized(self._setup, observations, decision, keys[decision] + STRIDE * number.astype(np.uint64))
+        tables = determinized(self.setup, observations, decision, keys[decision] + STRIDE * number.astype(np.uint64))
         usual = output.probabilities.argmax(axis=1)[decision]
         ended = self._play_out(tables, usual, output.memory[decision], _HORIZON + 1)[1]
         return ended.reshape(-1, _PROBES).mean(axis=1) >= 0.5
@@ -164,11 +168,11 @@ class LookaheadBot(NetworkBot):
     def _deal(self, observations: Array, deals: Array, keys: Array) -> Tables:
         """`deals[i]` tables for each observation, drawn from more in proportion to how likely each is."""
         # A bot with a memory, as a mixture is, has no probabilities for an observation alone.
-        plain = type(self._model).probabilities is not Bot.probabilities and not hasattr(self._model, "reset")
+        plain = self._model.has_probabilities and not self._model.has_memory
         weighs = plain and self.game.take_back is not None
         counts = deals * (_DEALS_TO_PICK_FROM if weighs else 1)
         decision, number = _runs(counts)
-        tables = determinized(self._setup, observations, decision, keys[decision] + STRIDE * number.astype(np.uint64))
+        tables = determinized(self.setup, observations, decision, keys[decision] + STRIDE * number.astype(np.uint64))
         if not weighs:
             return tables
         likelihood = self._likelihood(tables.take(tables.rows))
@@ -202,7 +206,7 @@ class LookaheadBot(NetworkBot):
             seating.play()
             rows, _, observations, masks, noise = tables.ask(seating.holders, CALLER)
             actions, free = masks.argmax(axis=1), has_choice(masks)
-            output = self._base._step(observations[free], masks[free], memory[rows[free]])
+            output = self.base.forward(observations[free], masks[free], memory[rows[free]])
             actions[free], values[rows[free]], memory[rows[free]] = (
                 sample(output.probabilities, noise[free]),
                 *output[1:],
@@ -213,11 +217,20 @@ class LookaheadBot(NetworkBot):
             rows, actions = rows[going], actions[going]
         return np.where(choices < horizon, tables.rewards()[:, 0], values), choices < horizon
 
-    def _at(self, setup: Setup) -> Self:
-        moved = super()._at(setup)
-        moved._base = self._base._at(setup)
-        moved._model = moved._base if self._model is self._base else self._model._at(setup)
+    def at(self, setup: Setup, deterministic: bool | None = None) -> Self:
+        moved = super().at(setup, deterministic)
+        moved.base = self.base.at(setup)
+        moved._model = moved.base if self._model is self.base else self._model.at(setup)
         return moved
+
+    def describe_policy(self) -> str:
+        model = "" if self._model is self.base else f", modelling ({self._model.identity})"
+        how = f"step size {self._step_size:g}" + ", endgames only" * self._endgame_only
+        return f"({self.base.identity})+search:{self.budget}, {how}{model}"
+
+    @property
+    def files(self) -> list[Path]:
+        return self.base.files
 
 
 def _runs(counts: Array) -> tuple[Array, Array]:

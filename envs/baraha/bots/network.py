@@ -1,14 +1,15 @@
-"""What bots made of a network share: a value beside the probabilities, and perhaps a memory."""
+"""What bots made of a network share: a value beside the probabilities, and perhaps a recurrent memory."""
 
 from abc import abstractmethod
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from baraha.bots.bot import Player, PolicyBot, Refuse, sample
-from baraha.engine.tables import Decisions, Tables
-from baraha.errors import BarahaError
+from baraha.bots.bot import PolicyBot, State
+from baraha.bots.context import Context
+from baraha.bots.sampling import has_choice
+from baraha.engine.setup import Setup
+from baraha.engine.tables import Decisions
 
 
 class Output(NamedTuple):
@@ -18,73 +19,38 @@ class Output(NamedTuple):
 
 
 class NetworkBot(PolicyBot):
-    """With a memory, and called directly, it is one seat: `act` moves the memory on, and `reset` clears it."""
+    """A subclass gives `evaluate`. A seat's state is the network's memory: `memory_size` floats that start at 0."""
 
-    _memory_size = 0
-    _memory: np.ndarray | None = None
+    def __init__(
+        self, name: str, setup: Setup, seed: int = 0, deterministic: bool = False, memory_size: int = 0
+    ) -> None:
+        super().__init__(name, setup, seed, deterministic)
+        self.memory_size = memory_size
+        self.state_dtype = np.dtype((np.float32, (memory_size,)))
 
-    @property
-    def reset(self) -> Callable[[], None]:
-        """Begin a hand. Only a bot with memory has this."""
-        if not self._memory_size:
-            raise AttributeError(f"bot {self.name!r} has no memory to reset")
-        return self._forget
+    @abstractmethod
+    def evaluate(self, observations: np.ndarray, masks: np.ndarray, memory: np.ndarray) -> Output:
+        """Run the network on `observations` int8 [B, D], `masks` int8 [B, A] and `memory` float32 [B, M], for B > 0."""
+
+    def forward(self, observations: np.ndarray, masks: np.ndarray, memory: np.ndarray) -> Output:
+        """`evaluate`, checked, for any B. A forced move leaves the memory as it was, since training skips those."""
+        if not len(masks):
+            return Output(np.zeros(masks.shape, np.float32), np.zeros(0, np.float32), memory)
+        output = self.evaluate(observations, masks, memory)
+        self.check_probabilities(output.probabilities, masks)
+        if not self.memory_size:
+            return output
+        return output._replace(memory=np.where(has_choice(masks)[:, None], output.memory, memory))
+
+    def policy(self, decisions: Decisions, state: State, context: Context) -> tuple[np.ndarray, State]:
+        output = self.forward(decisions.observation, decisions.mask, state)
+        return output.probabilities, output.memory
+
+    def as_played(self, probabilities: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        # `forward` has checked them, and this is on the path of every move.
+        return super().as_played(probabilities, masks) if self.deterministic else probabilities
 
     def values(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         """The reward that the network expects for each row of `observations` [B, D] and `masks` [B, A], as [B]."""
-        observations, masks = self._read_batch(observations, masks)
-        return self._evaluate(observations, masks, self._recall(len(masks))).value
-
-    @abstractmethod
-    def _evaluate(self, observations: np.ndarray, masks: np.ndarray, memory: np.ndarray) -> Output: ...
-
-    def _step(self, observations: np.ndarray, masks: np.ndarray, memory: np.ndarray) -> Output:
-        """`_evaluate`, checked. A forced move leaves the memory as it was."""
-        output = self._evaluate(observations, masks, memory)
-        self._check_probabilities(output.probabilities, masks)
-        return (
-            output._replace(memory=np.where(has_choice(masks)[:, None], output.memory, memory))
-            if memory.size
-            else output
-        )
-
-    def _probabilities(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        return self._evaluate(observations, masks, self._recall(len(masks))).probabilities
-
-    def _choose(self, observations: np.ndarray, masks: np.ndarray, noise: np.ndarray) -> np.ndarray:
-        if self._memory_size and len(masks) > 1:
-            raise BarahaError(f"bot {self.name!r} has a memory, so it acts for one seat at a time; load one for each")
-        output = self._step(observations, masks, self._recall(len(masks)))
-        self._memory = output.memory if output.memory.size else self._memory
-        return sample(output.probabilities, noise, self._deterministic)
-
-    def _player(self, tables: Tables, refuse: Refuse) -> Player:
-        return _Remembering(self, tables) if self._memory_size else Player(self)
-
-    def _recall(self, rows: int) -> np.ndarray:
-        return np.zeros((rows, self._memory_size), np.float32) if self._memory is None else self._memory.repeat(rows, 0)
-
-    def _forget(self) -> None:
-        self._memory = None
-
-
-def has_choice(masks: np.ndarray) -> np.ndarray:
-    return (masks != 0).sum(axis=1, dtype=np.uint8) > 1
-
-
-class _Remembering(Player):
-    bot: NetworkBot
-
-    def __init__(self, bot: NetworkBot, tables: Tables) -> None:
-        super().__init__(bot)
-        self._memory = np.zeros((len(tables), tables.max_players, bot._memory_size), np.float32)
-
-    def decide(self, decisions: Decisions) -> np.ndarray:
-        seats = decisions.row, decisions.seat
-        probabilities, _, self._memory[seats] = self.bot._step(
-            decisions.observation, decisions.mask, self._memory[seats]
-        )
-        return sample(probabilities, decisions.noise, self.bot._deterministic)
-
-    def forget(self, rows: np.ndarray) -> None:
-        self._memory[rows] = 0
+        decisions = self.read_batch(observations, masks)
+        return self.forward(decisions.observation, decisions.mask, self._direct_state(decisions)).value

@@ -10,11 +10,12 @@ from numpy import ndarray as Array
 
 from baraha.arguments import whole_number
 from baraha.bots.baselines import BaselineBot, main_baseline
-from baraha.bots.bot import Bot
+from baraha.bots.bot import Bot, Choice, State
+from baraha.bots.context import Context
 from baraha.bots.seating import Seating
-from baraha.engine.chance import STRIDE, scramble
+from baraha.engine.chance import STRIDE, hash_rows, scramble
 from baraha.engine.setup import Setup
-from baraha.engine.tables import Tables
+from baraha.engine.tables import Decisions, Tables
 from baraha.errors import BarahaError
 
 DEFAULT_BUDGET = 400
@@ -25,22 +26,28 @@ _TABLES_AT_A_TIME = 8192
 class SearchBot(Bot):
     """`budget` is about how many hands it plays out for each decision."""
 
-    _is_slow = True
+    is_slow = True
 
-    def __init__(self, name: str, setup: Setup, seed: int, budget: int) -> None:
-        super().__init__(name, setup, seed)
+    def __init__(self, name: str, setup: Setup, seed: int, budget: int, deterministic: bool = False) -> None:
+        super().__init__(name, setup, seed, deterministic)
         self.budget = whole_number("the budget of search", budget, 1, MAX_BUDGET)
         self._baseline = BaselineBot(main_baseline(self.game), setup)
 
-    def _choose(self, observations: Array, masks: Array, noise: Array) -> Array:
+    def describe_policy(self) -> str:
+        return f"search:{self.budget}"
+
+    def step(self, decisions: Decisions, state: State, context: Context) -> Choice:
+        observations, masks = decisions.observation, decisions.mask
+        # Its only randomness is in the tables that it deals. If deterministic, they follow from the observation.
+        noise = hash_rows(observations) if self.deterministic else decisions.noise
         actions = masks.argmax(axis=1)
         free = np.flatnonzero(np.count_nonzero(masks, axis=1) > 1)
         at_a_time = max(1, _TABLES_AT_A_TIME // self.budget)
         for first in range(0, len(free), at_a_time):
             rows = free[first : first + at_a_time]
-            check_fit(self._setup, observations[rows], masks[rows])
+            check_fit(self.setup, observations[rows], masks[rows])
             actions[rows] = self._halve(observations[rows], masks[rows], noise[rows])
-        return actions
+        return Choice(actions, state)
 
     def _halve(self, observations: Array, masks: Array, noise: Array) -> Array:
         alive = masks != 0
@@ -61,7 +68,7 @@ class SearchBot(Bot):
         return alive.argmax(axis=1)
 
     def _play_out(self, observations: Array, decision: Array, action: Array, keys: Array) -> Array:
-        tables = determinized(self._setup, observations, decision, keys)
+        tables = determinized(self.setup, observations, decision, keys)
         tables.answer(tables.rows, np.zeros_like(tables.rows), action)
         Seating(tables, [self._baseline], 0).play()
         return tables.rewards()[:, 0]

@@ -1,21 +1,23 @@
 """A policy held as a table, as `solve` finds it, and its file: a NumPy archive with no pickle in it."""
 
+import hashlib
 import io
 import json
 import os
 import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from baraha.bots.bot import Bot, Player, Refuse, sample
+from baraha.bots.bot import PolicyBot, State
 from baraha.bots.bot_file import MAX_BYTES, check_size
+from baraha.bots.context import Context
 from baraha.engine.chance import hash_rows
 from baraha.engine.game import Event
 from baraha.engine.setup import Setup
-from baraha.engine.tables import Decisions, Tables
+from baraha.engine.tables import Decisions
 from baraha.errors import BarahaError, quoted
 from baraha.files import check_new_files, user_path, write_atomically
 
@@ -39,7 +41,7 @@ class PolicyTable(NamedTuple):
         return np.where(self.keys[at] == keys, self.starts[at], -1)
 
 
-class TabularBot(Bot):
+class TabularBot(PolicyBot):
     """Its keys are of the public history and the hand, or else of the observation alone."""
 
     def __init__(
@@ -50,68 +52,53 @@ class TabularBot(Bot):
         reads_history: bool,
         seed: int = 0,
         deterministic: bool = False,
+        path: Path | None = None,
     ) -> None:
-        super().__init__(name, setup, seed)
-        self._table, self._reads_history, self._deterministic = table, reads_history, deterministic
+        super().__init__(name, setup, seed, deterministic)
+        self.table, self.reads_history, self._path = table, reads_history, path
 
-    def act(self, observation: Mapping[str, np.ndarray], history: Sequence[Event] | None = None) -> int:
-        """The action for one PettingZoo observation and the seat's `history()`."""
-        probabilities = self.probabilities(*self._read_one(observation), history)
-        return int(sample(probabilities, self._draw_noise(1), self._deterministic)[0])
-
-    def probabilities(
-        self, observations: np.ndarray, masks: np.ndarray, history: Sequence[Event] | None = None
-    ) -> np.ndarray:
-        """The chance of each action as float32 [B, A], for one row and the seat's `history()`."""
-        observations, masks = self._read_batch(observations, masks)
-        if self._reads_history and (history is None or len(masks) != 1):
-            raise BarahaError(f"bot {self.name!r} reads its history; give it one observation and the seat's history()")
-        return self._look_up(observations, masks, [history or ()])
+    def policy(self, decisions: Decisions, state: State, context: Context) -> tuple[np.ndarray, State]:
+        histories = []
+        if self.reads_history:
+            for row, seat in zip(decisions.row.tolist(), decisions.seat.tolist(), strict=True):
+                if (history := context.history(row, seat)) is None:
+                    advice = "give it one observation and the seat's history()"
+                    raise BarahaError(f"bot {self.name!r} reads its history; {advice}")
+                histories.append(history)
+        return self._look_up(decisions.observation, decisions.mask, histories), state
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a new file, such as solution.npz, which serves wherever a bot is named."""
         check_new_files(path := user_path(path))
-        about = {"version": FORMAT_VERSION, "game": self.game.id, "players": self._setup.players}
-        about |= {"options": self._setup.stored_options, "reads_history": self._reads_history}
-        arrays = {_ABOUT: np.frombuffer(json.dumps(about).encode(), np.uint8), **self._table._asdict()}
+        about = {"version": FORMAT_VERSION, "game": self.game.id, "players": self.setup.players}
+        about |= {"options": self.setup.stored_options, "reads_history": self.reads_history}
+        arrays = {_ABOUT: np.frombuffer(json.dumps(about).encode(), np.uint8), **self.table._asdict()}
         np.savez_compressed(stream := io.BytesIO(), **arrays)
         write_atomically(path, stream.getvalue())
 
     def _look_up(self, observations: np.ndarray, masks: np.ndarray, histories: Sequence[Sequence[Event]]) -> np.ndarray:
         probabilities = (masks != 0).astype(np.float32)
         free = np.flatnonzero(probabilities.sum(axis=1) > 1)
-        if self._reads_history:
+        if self.reads_history:
             key_of = self.game.public_tree().decision_key  # type: ignore[misc]
             keys = np.array([key_of(histories[row], observations[row]) for row in free.tolist()], np.uint64)
         else:
             keys = hash_rows(observations[free])
-        known = (starts := self._table.starts_of(keys)) >= 0
+        known = (starts := self.table.starts_of(keys)) >= 0
         places = starts[known, None] + probabilities[free[known]].cumsum(axis=1).astype(int) - 1
-        probabilities[free[known]] *= self._table.probabilities.take(places, mode="clip")
-        return self._check_probabilities(probabilities / probabilities.sum(axis=1, keepdims=True), masks)
+        probabilities[free[known]] *= self.table.probabilities.take(places, mode="clip")
+        return probabilities / probabilities.sum(axis=1, keepdims=True)
 
-    def _choose(self, observations: np.ndarray, masks: np.ndarray, noise: np.ndarray) -> np.ndarray:
-        return sample(self.probabilities(observations, masks), noise, self._deterministic)
+    def at(self, setup: Setup, deterministic: bool | None = None) -> Self:
+        _check_table(self.game.id, self.setup.players, self.setup.stored_options, setup)
+        return super().at(setup, deterministic)
 
-    def _at(self, setup: Setup) -> Self:
-        _check_table(self.game.id, self._setup.players, self._setup.stored_options, setup)
-        return super()._at(setup)
+    def describe_policy(self) -> str:
+        return f"solution sha256:{hashlib.sha256(b''.join(array.tobytes() for array in self.table)).hexdigest()}"
 
-    def _player(self, tables: Tables, refuse: Refuse) -> Player:
-        return _Reader(self, tables) if self._reads_history else Player(self)
-
-
-class _Reader(Player):
-    bot: TabularBot
-
-    def __init__(self, bot: TabularBot, tables: Tables) -> None:
-        super().__init__(bot)
-        self._tables = tables
-
-    def decide(self, decisions: Decisions) -> np.ndarray:
-        histories = list(map(self._tables.events, decisions.row.tolist(), decisions.seat.tolist()))
-        probabilities = self.bot._look_up(decisions.observation, decisions.mask, histories)
-        return sample(probabilities, decisions.noise, self.bot._deterministic)
+    @property
+    def files(self) -> list[Path]:
+        return [] if self._path is None else [self._path]
 
 
 def is_solution(path: Path) -> bool:
@@ -138,7 +125,7 @@ def load_solution(name: str, path: Path, setup: Setup, seed: int, deterministic:
             table = PolicyTable(*(archive[name].astype(kind, casting="safe").ravel() for name, kind in kinds))
             if len(table.keys) != len(table.starts):
                 raise ValueError("its arrays differ in length")
-            return TabularBot(name, setup, table, bool(about["reads_history"]), seed, deterministic)
+            return TabularBot(name, setup, table, bool(about["reads_history"]), seed, deterministic, path.absolute())
     except Exception as error:  # A damaged archive fails in many ways.
         cause = (
             error if isinstance(error, BarahaError) else getattr(error, "strerror", None) or f"it is damaged ({error})"

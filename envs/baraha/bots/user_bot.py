@@ -1,264 +1,287 @@
-"""A user's own object as a bot: asking it, copying it, and giving each copy chance of its own."""
+"""The adapter from a user's own object to the bot contract."""
 
-import contextlib
 import copy
-import gc
 import inspect
-import random
-import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from types import BuiltinFunctionType, FunctionType, ModuleType
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from baraha.arguments import whole_number
-from baraha.bots.bot import Bot, BotFaultError, Player, Refuse
-from baraha.engine.chance import derive_seed
-from baraha.engine.game import Event
-from baraha.engine.kernels import ASK_ALWAYS
+from baraha.arguments import seed_or_random, whole_number
+from baraha.bots.bot import Bot, Choice, State
+from baraha.bots.context import BotFaultError, Context, History, NoActionError
+from baraha.bots.user_object import UserObject
 from baraha.engine.setup import Setup
-from baraha.engine.tables import NO_ACTION, Decisions, Tables
-from baraha.errors import ActionTextError, BarahaError
+from baraha.engine.tables import NO_ACTION, Decisions
+from baraha.errors import BarahaError
 
-_TABLES_AT_A_TIME = 32
-_NEVER_COPIED = (type, ModuleType, FunctionType, BuiltinFunctionType, str, bytes, int, float, np.ndarray, Setup)
+# Copies of an object with memory play several tables at once, so that a network among them gets larger batches.
+_MAX_COPIES = 128
+_BYTES_FOR_COPIES = 16_000_000
 
 
-class NoActionError(BotFaultError):
-    """A bot's answer is no action. Unlike an error of its own, this can be a forfeit."""
+class TableSpec(ABC):
+    """A spec whose object depends on the table, as a text bot's prompt does.
+
+    Attributes:
+        name: What results call it.
+    """
+
+    name: str
+
+    @abstractmethod
+    def for_table(self, setup: Setup) -> Any:
+        """An object with `act` for this table. Nothing inside it is seeded, and unless it has `reset` or `seed` it is
+        never copied. It may have an `identity`."""
 
 
 class UserBot(Bot):
-    """Wraps an object that has `act`, and uses its `act_batch`, `probabilities` and `seed` if it has them."""
+    """Plays a user's object, or the object of a `TableSpec`.
 
-    _is_slow = True
+    An object with `reset` has memory. A seat's state is then a copy of the object, which is reset for each hand. Any
+    other object has no state, and plays every seat itself.
 
-    def __init__(self, name: str, setup: Setup, wrapped: Any) -> None:
-        super().__init__(name, setup)
-        self._wrapped = wrapped
-        self._reads_history = takes_history(wrapped.act)
-        self._generators: list[Any] | None = None  # found when they are first seeded
+    An object's own randomness is seeded from the decisions' noise: a copy as it begins a hand, and an object without
+    memory before each call. Direct calls go straight to the object, and leave its randomness alone.
+    """
 
-    def act(self, observation: Mapping[str, np.ndarray], history: Sequence[Event] | None = None) -> int:
-        """The action for one PettingZoo observation. `history` is the seat's, for a bot whose `act` asks for it."""
-        observations, masks = self._read_batch(*self._read_one(observation))
-        return self._act(observations[0], masks[0], history)
+    is_slow = True
+    sees_forced_moves = True
 
-    def probabilities(
-        self, observations: np.ndarray, masks: np.ndarray, history: Sequence[Event] | None = None
-    ) -> np.ndarray:
-        """What the object's own `probabilities` gives, as float32 [B, A]. `history` is passed on, if given."""
-        if not hasattr(self._wrapped, "probabilities"):
-            return super().probabilities(observations, masks)
-        given = {} if history is None else {"history": history}
-        return np.asarray(self._call("probabilities", *self._read_batch(observations, masks), **given), np.float32)
+    def __init__(self, name: str, setup: Setup, spec: Any, deterministic: bool = False) -> None:
+        super().__init__(name, setup, 0, deterministic)
+        self._table_spec = spec if isinstance(spec, TableSpec) else None
+        if self._table_spec is None:
+            self._adopt(UserObject(spec, name))
+        else:
+            self._adopt(UserObject(self._table_spec.for_table(setup), name, look_inside=False))
 
-    def seed(self, seed: int) -> None:
-        """Call the object's own `seed`, if it has one."""
-        if callable(getattr(self._wrapped, "seed", None)):
-            self._call("seed", seed % 2**32)  # The most that every library takes.
+    def _adopt(self, original: UserObject) -> None:
+        self._original = original
+        self._idle_copies: list[UserObject] = []
+        self._newest_copy = original
 
-    def _seed_own_chance(self, seed: int) -> None:
-        for number, generator in enumerate(self._own_generators()):
-            _reseed(generator, derive_seed(seed, number) % 2**32)
-        self.seed(seed)
+        history = original.parameter("act", "history")
+        self.reads_history = history is not None
+        self._needs_history = history is not None and history.default is inspect.Parameter.empty
+        self.probabilities_take_history = original.parameter("probabilities", "history") is not None
+        self.has_probabilities = original.has("probabilities")
+        self.keeps_transcripts = original.parameter("act", "transcript") is not None
+        if original.has("reset"):
+            self.state_dtype = np.dtype(object)
+        asked_singly = self.reads_history or self.keeps_transcripts
+        self._takes_batches = original.has("act_batch") and not asked_singly
+        if self.deterministic:
+            self._check_deterministic()
 
-    def _own_generators(self) -> list[Any]:
-        if self._generators is None:
-            self._generators = generators_in(self._wrapped)
-        return self._generators
+    def _check_deterministic(self) -> None:
+        if not self.has_probabilities:
+            reason = "it has no `probabilities` to take the likeliest action from"
+        elif self.has_memory:
+            reason = "its memory follows the actions that its own `act` takes"
+        else:
+            return
+        raise BarahaError(f"bot {self.name!r} cannot be made deterministic: {reason}; let its `act` choose that way")
 
-    def _choose(self, observations: np.ndarray, masks: np.ndarray, noise: np.ndarray) -> np.ndarray:
-        if self._reads_history or not hasattr(self._wrapped, "act_batch"):
-            return np.array([self._act(*row, None) for row in zip(observations, masks, strict=True)], np.int64)
-        actions = np.asarray(self._call("act_batch", observations, masks.copy()))
-        if actions.dtype.kind not in "iu" or actions.shape != (len(masks),):
-            gave = f"{actions.dtype} {list(actions.shape)}"
-            raise BotFaultError(f"bot {self.name!r} gave {gave} from act_batch, not {len(masks)} integers")
-        return np.ascontiguousarray(actions, np.int64)
+    @property
+    def depends_on_batch(self) -> bool:  # type: ignore[override]
+        return self._takes_batches and not self.has_memory and self._original.is_random
 
-    def _act(self, observation: np.ndarray, mask: np.ndarray, history: Sequence[Event] | None) -> int:
-        if self._reads_history and history is None and _needs_history(self._wrapped.act):
-            raise BarahaError(f"bot {self.name!r} reads its history; call act(observation, history)")
-        given = {} if history is None or not self._reads_history else {"history": history}
-        action = self._call("act", {"observation": observation.copy(), "action_mask": mask.copy()}, **given)
+    # Playing, with explicit state
+
+    def initial_state(self, noise: np.ndarray) -> State:
+        state = super().initial_state(noise)
+        if self.has_memory:
+            for index, seed in enumerate(noise.tolist()):
+                state[index] = self._fresh_copy(seed)
+        return state
+
+    def step(self, decisions: Decisions, state: State, context: Context) -> Choice:
+        if self.deterministic:
+            probabilities = self.distribution(decisions, state, context)
+            return Choice(probabilities.argmax(axis=1), state, probabilities)
+        if self._takes_batches and not self.has_memory:
+            return Choice(self._act_on_batch(decisions, state, context), state)
+        return Choice(self._act_on_each(decisions, state, context), state)
+
+    def distribution(self, decisions: Decisions, state: State, context: Context) -> np.ndarray:
+        if not self.has_probabilities:
+            return super().distribution(decisions, state, context)
+        if not (self.has_memory or self.reads_history):
+            return self._probabilities_of(self._original, decisions, None)
+        if self.reads_history and not self.probabilities_take_history:
+            raise BarahaError(f"bot {self.name!r} acts on its history, so its probabilities must take `history` too")
+        probabilities = np.empty(decisions.mask.shape, np.float32)
+        for index, (row, seat) in enumerate(zip(decisions.row.tolist(), decisions.seat.tolist(), strict=True)):
+            player = state[index] if self.has_memory else self._original
+            history = context.history(row, seat) if self.reads_history else None
+            probabilities[index] = self._probabilities_of(player, decisions.only([index]), history)[0]
+        return probabilities
+
+    def fork_state(self, state: State) -> State:
+        forked = state.copy()
+        if self.has_memory:
+            for index, player in enumerate(state):
+                forked[index] = copy.deepcopy(player)
+        return forked
+
+    def reseed_state(self, state: State, noise: np.ndarray) -> None:
+        """Give copies other randomness from here on, so that forks of one state can take different actions."""
+        for player, seed in zip(state, noise.tolist(), strict=True):
+            player.seed(seed)
+
+    def release_state(self, state: State) -> None:
+        if self.has_memory:
+            self._idle_copies.extend(state)
+
+    def max_states(self) -> int | None:
+        if not self.has_memory:
+            return None
+        if not (self._original.has("seed") or self._original.parts.generators):
+            # It may have randomness that cannot be seeded. Copies would all draw alike, so few play hand after hand.
+            return 1
+        return min(_MAX_COPIES, _BYTES_FOR_COPIES // max(1, self._original.parts.size))
+
+    def _fresh_copy(self, seed: int) -> UserObject:
+        if self._idle_copies:
+            player = self._idle_copies.pop()
+        else:
+            # The newest copy has been reset since it was made, so randomness that cannot be seeded has moved on in it.
+            player = self._newest_copy = copy.deepcopy(self._newest_copy)
+        player.seed(seed)
+        player.call("reset")
+        return player
+
+    def _act_on_each(self, decisions: Decisions, state: State, context: Context) -> np.ndarray:
+        actions = np.full(len(decisions.row), NO_ACTION)
+        has_memory = self.has_memory
+        for index, (row, seat) in enumerate(zip(decisions.row.tolist(), decisions.seat.tolist(), strict=True)):
+            context.check_running()
+            player = state[index] if has_memory else self._original
+            try:
+                if not has_memory and player.is_random:
+                    player.seed(int(decisions.noise[index]))
+                actions[index] = self._act(player, decisions, index, context)
+            except NoActionError as error:
+                error.rows = [row]
+                context.report_no_action(row, seat, error)
+            except BotFaultError as error:
+                error.rows = [row]
+                raise
+        return actions
+
+    def _act_on_batch(self, decisions: Decisions, state: State, context: Context) -> np.ndarray:
         try:
-            return whole_number("an action", action, 0, self.game.num_actions - 1)
-        except BarahaError as error:
-            raise NoActionError(f"bot {self.name!r} gave no action: {error}") from None
-
-    def _call(self, method: str, *arguments: Any, **keywords: Any) -> Any:
-        try:
-            return getattr(self._wrapped, method)(*arguments, **keywords)
-        except ActionTextError as error:
-            raise NoActionError(f"bot {self.name!r} gave no action: {error}") from error
-        except (Exception, SystemExit) as error:
-            raise BotFaultError(f"bot {self.name!r} raised {type(error).__name__}: {error}") from error
-
-    def _player(self, tables: Tables, refuse: Refuse) -> Player:
-        return _Itself(self, tables, refuse)
-
-    def _own_copy(self) -> Self:
-        return copy.deepcopy(self)
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        """What cannot be copied, such as a lock, an open file or an ONNX session, is shared."""
-        memo.update({id(part): part for part in _parts(self._wrapped) if not can_be_copied(part)})
-        try:
-            twin = type(self)(self.name, self._setup, copy.deepcopy(self._wrapped, memo))
-        except Exception as error:
-            raise BarahaError(f"bot {self.name!r} cannot be copied ({error}); give it a __deepcopy__") from error
-        # In the same order in every copy, so that each gets the same seed.
-        twin._generators = [memo[id(each)] for each in self._own_generators() if id(each) in memo]
-        return twin
-
-
-class UserBotWithMemory(UserBot):
-    """Wraps an object that also has `reset`. Where it is seated, copies of it play, each used for hand after hand."""
-
-    def __init__(self, name: str, setup: Setup, wrapped: Any) -> None:
-        super().__init__(name, setup, wrapped)
-        self._idle: list[UserBotWithMemory] = []
-        self._newest: UserBotWithMemory | None = None
-
-    def reset(self) -> None:
-        """Begin a hand."""
-        self._call("reset")
-
-    def _at(self, setup: Setup) -> Self:
-        return type(self)(self.name, setup, self._wrapped)
-
-    def _seed_own_chance(self, seed: int) -> None:
-        """Each copy is seeded as it begins a hand."""
-
-    def _player(self, tables: Tables, refuse: Refuse) -> Player:
-        return _Copies(self, tables, refuse)
-
-    def _begin_hand(self, seed: int) -> "UserBotWithMemory":
-        if self._idle:
-            bot = self._idle.pop()
-        else:  # From a copy that has been reset, so that chance which cannot be seeded has at least moved on.
-            bot = self._newest = copy.deepcopy(self._newest or self)
-        UserBot._seed_own_chance(bot, seed)
-        bot.reset()
-        return bot
-
-
-class _Itself(Player):
-    bot: UserBot
-    way = (ASK_ALWAYS, False)
-
-    def __init__(self, bot: UserBot, tables: Tables, refuse: Refuse) -> None:
-        super().__init__(bot)
-        self._tables, self._refuse = tables, refuse
-
-    def decide(self, decisions: Decisions) -> np.ndarray:
-        if self.bot._reads_history or not hasattr(self.bot._wrapped, "act_batch"):
-            return self._one_by_one(decisions)
-        try:
-            return super().decide(decisions)
-        except NoActionError:
-            return self._one_by_one(decisions)
-        except BotFaultError as error:
-            error.rows = decisions.row.tolist()
-            for index, row in enumerate(error.rows):  # Ask again, to find a table that it fails at.
+            return self._seeded_act_batch(decisions, context)
+        except NoActionError:  # Only some of the answers may be at fault.
+            return self._act_on_each(decisions, state, context)
+        except BotFaultError:
+            for index, row in enumerate(decisions.row.tolist()):  # Ask again, to find a table that it fails at.
                 try:
-                    super().decide(decisions.only([index]))
+                    self._seeded_act_batch(decisions.only([index]), context)
                 except BotFaultError as narrowed:
                     narrowed.rows = [row]
                     raise
             raise
 
-    def _one_by_one(self, decisions: Decisions) -> np.ndarray:
-        actions = np.full(len(decisions.row), NO_ACTION)
-        for index, (row, seat) in enumerate(zip(decisions.row.tolist(), decisions.seat.tolist(), strict=True)):
-            try:
-                bot = self._bot_at(row, seat, decisions.noise[index])
-                history = self._tables.events(row, seat) if bot._reads_history else None
-                actions[index] = bot._act(decisions.observation[index], decisions.mask[index], history)
-            except BotFaultError as error:
-                error.rows = [row]
-                if not isinstance(error, NoActionError):
-                    raise
-                self._refuse(row, seat, error)
-        return actions
+    def _seeded_act_batch(self, decisions: Decisions, context: Context) -> np.ndarray:
+        context.check_running()
+        if self._original.is_random:
+            self._original.seed(int(decisions.noise[0]))
+        return self._act_batch(decisions)
 
-    def _bot_at(self, row: int, seat: int, noise: np.uint64) -> UserBot:
-        return self.bot
+    # One call to the object, with its answer checked
 
+    def _act(self, player: UserObject, decisions: Decisions, index: int, context: Context) -> int:
+        row, seat = int(decisions.row[index]), int(decisions.seat[index])
+        keywords: dict[str, Any] = {}
+        history = context.history(row, seat) if self.reads_history else None
+        if history is not None:
+            keywords["history"] = history
+        elif self._needs_history:
+            raise BarahaError(f"bot {self.name!r} reads its history; call act(observation, history)")
+        if self.keeps_transcripts:
+            keywords["transcript"] = context.transcript(row, seat)
+        observation = {"observation": decisions.observation[index].copy(), "action_mask": decisions.mask[index].copy()}
+        action = player.call("act", observation, **keywords)
+        try:
+            return whole_number("an action", action, 0, self.game.num_actions - 1)
+        except BarahaError as error:
+            raise NoActionError(f"bot {self.name!r} gave no action: {error}") from None
 
-class _Copies(_Itself):
-    bot: UserBotWithMemory
+    def _act_batch(self, decisions: Decisions) -> np.ndarray:
+        count = len(decisions.row)
+        actions = np.asarray(self._original.call("act_batch", decisions.observation, decisions.mask.copy()))
+        if actions.dtype.kind not in "iu" or actions.shape != (count,):
+            gave = f"{actions.dtype} {list(actions.shape)}"
+            raise BotFaultError(f"bot {self.name!r} gave {gave} from act_batch, not {count} integers")
+        return np.ascontiguousarray(actions, np.int64)
 
-    def __init__(self, bot: UserBotWithMemory, tables: Tables, refuse: Refuse) -> None:
-        super().__init__(bot, tables, refuse)
-        self._playing: dict[int, dict[int, UserBotWithMemory]] = {}  # by table and seat
-        # Copies would all draw alike from chance that cannot be seeded, so then one copy plays hand after hand.
-        seedable = callable(getattr(bot._wrapped, "seed", None)) or not all(
-            isinstance(each, Bot) for each in bot._own_generators()
-        )
-        self.most_tables = _TABLES_AT_A_TIME if seedable else 1
+    def _probabilities_of(self, player: UserObject, decisions: Decisions, history: History | None) -> np.ndarray:
+        keywords = {} if history is None else {"history": history}
+        given = player.call("probabilities", decisions.observation, decisions.mask.copy(), **keywords)
+        return self.as_played(np.ascontiguousarray(given, np.float32), decisions.mask)
 
-    def decide(self, decisions: Decisions) -> np.ndarray:
-        return self._one_by_one(decisions)
+    # Copies, and telling bots apart
 
-    def forget(self, rows: np.ndarray) -> None:
-        for row in rows.tolist() if self._playing else ():
-            self.bot._idle += self._playing.pop(row, {}).values()
+    def at(self, setup: Setup, deterministic: bool | None = None) -> Self:
+        moved = super().at(setup, deterministic)
+        if self._table_spec is None or setup is self.setup:
+            moved._adopt(self._original)
+        else:
+            moved._adopt(UserObject(self._table_spec.for_table(setup), self.name, look_inside=False))
+        return moved
 
-    def _bot_at(self, row: int, seat: int, noise: np.uint64) -> UserBot:
-        seats = self._playing.setdefault(row, {})
-        if seat not in seats:
-            seats[seat] = self.bot._begin_hand(int(noise))
-        return seats[seat]
+    def fork(self, seed: int) -> Self:
+        """An object with neither memory nor randomness of its own is not copied, so it plays on every thread."""
+        forked = self.at(self.setup)
+        if self.has_memory or self._original.is_random:
+            forked._adopt(copy.deepcopy(self._original))
+            forked.seed(seed)
+        return forked
 
+    def describe_policy(self) -> str:
+        return self._original.describe()
 
-def takes_history(method: Callable[..., Any]) -> bool:
-    with contextlib.suppress(TypeError, ValueError):  # Compiled functions may have no signature.
-        return "history" in inspect.signature(method).parameters
-    return False
+    @property
+    def files(self) -> list[Path]:
+        return [path for bot in self._original.parts.bots for path in bot.files]
 
+    # Direct calls
 
-def _needs_history(method: Callable[..., Any]) -> bool:
-    return inspect.signature(method).parameters["history"].default is inspect.Parameter.empty
+    def act(self, observation: Mapping[str, np.ndarray], history: History | None = None) -> int:
+        """The object's action for one PettingZoo observation. It gets `history` if its `act` asks for one."""
+        decisions = self.read_observation(observation)
+        if self.deterministic:
+            return int(self.probabilities(decisions.observation, decisions.mask, history).argmax())
+        return self._act(self._original, decisions, 0, self._direct_context(decisions, history))
 
+    def act_batch(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        """What the object's own `act_batch` gives, or else its `act` for each row, as int64 [B]."""
+        decisions = self.read_batch(observations, masks)
+        if self.deterministic:
+            return self.probabilities(observations, masks).argmax(axis=1)
+        if self._takes_batches:
+            return self._act_batch(decisions)
+        if self.has_memory:
+            self._check_one_seat(decisions)
+        return np.array([self._act(self._original, decisions, row, Context()) for row in decisions.row], np.int64)
 
-def generators_in(root: Any) -> list[Any]:
-    """The random generators of Python, NumPy and torch that an object holds, and its bots of ours."""
-    return [part for part in _parts(root) if is_generator(part)]
+    def probabilities(self, observations: np.ndarray, masks: np.ndarray, history: History | None = None) -> np.ndarray:
+        """What the object's own `probabilities` gives, as float32 [B, A]. It gets `history` if it asks for one."""
+        decisions = self.read_batch(observations, masks)
+        if not self.has_probabilities:
+            return super().distribution(decisions, self._direct_state(decisions), Context())
+        return self._probabilities_of(self._original, decisions, history if self.probabilities_take_history else None)
 
+    def seed(self, seed: int) -> None:
+        """Seed the object's random generators, and call its own `seed` if it has one."""
+        self._original.seed(seed_or_random(seed))
 
-def is_generator(part: Any) -> bool:
-    of_torch = getattr(sys.modules.get("torch"), "Generator", ())
-    kinds = (np.random.Generator, np.random.RandomState, random.Random, Bot, of_torch)
-    return isinstance(part, kinds) and not isinstance(part, random.SystemRandom)
+    def _begin_hand(self) -> None:
+        self._original.call("reset")
 
-
-def _reseed(generator: Any, seed: int) -> None:
-    if isinstance(generator, np.random.Generator):
-        generator.bit_generator.state = type(generator.bit_generator)(seed).state
-    else:
-        (generator.manual_seed if hasattr(generator, "manual_seed") else generator.seed)(seed)
-
-
-def _parts(root: Any) -> Iterator[Any]:
-    """Every object that a deep copy would meet."""
-    seen, left = {id(root): root}, [root]
-    while left:
-        yield (part := left.pop())
-        if not (is_generator(part) or hasattr(part, "__deepcopy__")) or part is root:
-            for inner in gc.get_referents(part) if can_be_copied(part) else ():
-                if not isinstance(inner, _NEVER_COPIED) and id(inner) not in seen:
-                    seen[id(inner)] = inner
-                    left.append(inner)
-
-
-def can_be_copied(part: Any) -> bool:
-    if isinstance(part, dict | list | tuple | set) or hasattr(part, "__deepcopy__"):
-        return True
-    try:
-        part.__reduce_ex__(4)
-    except Exception:  # Each library refuses in its own way.
-        return False
-    return True
+    def _direct_state(self, decisions: Decisions) -> State:
+        return np.full(len(decisions.row), self._original, object)

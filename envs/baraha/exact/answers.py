@@ -81,10 +81,10 @@ class Solution(Shown):
     def to_dict(self) -> dict[str, Any]:
         """What `baraha solve --json` prints."""
         figures = {"value": self.value, "exploitability": self.exploitability, "iterations": self.iterations}
-        return _about(self.bot._setup) | figures
+        return _about(self.bot.setup) | figures
 
     def _parts(self) -> Iterator[str]:
-        yield f"{self.bot._setup.title}, after {self.iterations:,} iterations:"
+        yield f"{self.bot.setup.title}, after {self.iterations:,} iterations:"
         yield f"The first mover's value: {self.value:+z.5f}"
         yield f"The solution's exploitability: {self.exploitability:.6f}"
 
@@ -114,7 +114,7 @@ def refuse_if_too_large(setup: Setup) -> None:
 
 
 def judge(bot: Bot, quiet: bool = False) -> Exploitability:
-    setup, policy = bot._setup, policy_of(bot)
+    setup, policy = bot.setup, policy_of(bot)
     if (decisions := decisions_in(setup)) <= MOST_DECISIONS and cfr.fits_public_tree(policy):
         with progress_bar("Listing the game's states", quiet=quiet) as show:
             tree = public_tree(setup)

@@ -39,12 +39,12 @@ def on_public_tree(tree: Any, policy: Any, advance: Callable[[float], None]) -> 
         return _normalised(total, _firsts(tree, total))
     probabilities = np.ones(tree.tree_size if policy.reads_history else len(tree.is_first), np.float32)
     if policy.reads_history:
-        (keys, starts), table = _decisions(tree, probabilities), policy.bot._table
+        (keys, starts), table = _decisions(tree, probabilities), policy.bot.table
         sizes = np.diff(firsts := np.flatnonzero(_firsts(tree, probabilities)), append=len(probabilities))[
             np.searchsorted(firsts, starts)
         ]
         probabilities[_runs(starts, sizes)] = table.probabilities[_runs(table.starts_of(keys), sizes)]
-        return _normalised(probabilities, _firsts(tree, probabilities), policy.bot._deterministic)
+        return _normalised(probabilities, _firsts(tree, probabilities), policy.bot.deterministic)
     probabilities = probabilities.astype(float)
     for starts, observations, masks in tree.observations():
         probabilities[_runs(starts, masks.sum(axis=1))] = policy.decide(observations, masks, [], [])[0][masks != 0]

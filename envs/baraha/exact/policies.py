@@ -1,26 +1,31 @@
-"""A bot as a policy that can be followed down every branch: its probabilities, and its memory after each action."""
+"""A bot as a policy that can be followed down every branch of a game: its probabilities, and what it then remembers.
 
-import copy
-import io
+The bot contract gives probabilities for a state. An exact answer needs one thing more, the state after *each* action
+that the bot might take, and the classes here find that for each kind of bot.
+"""
+
+import functools
 import itertools
 from collections.abc import Callable, Sequence
-from typing import Any
 
-import cloudpickle
 import numpy as np
 from numpy import ndarray as Array
 
-from baraha.bots.bot import Bot
+from baraha.bots.bot import Bot, PolicyBot, State, as_decisions
+from baraha.bots.context import Context, History
 from baraha.bots.mixture import MixtureBot
-from baraha.bots.network import NetworkBot, has_choice
-from baraha.bots.user_bot import UserBot, UserBotWithMemory, can_be_copied, is_generator, takes_history
-from baraha.engine.game import Event
+from baraha.bots.sampling import has_choice
+from baraha.bots.seating import TableContext
+from baraha.bots.user_bot import UserBot
+from baraha.engine.chance import scramble, table_keys
+from baraha.engine.tables import Decisions, Tables
 from baraha.errors import BarahaError
 
 Memory = list[Array]  # each with a row for every seat that is followed
 After = Callable[[Array, Array], Memory]  # from rows and their actions to what those rows then remember
-Histories = Sequence[Sequence[Event]]
-_TRIES = 200
+Histories = Sequence[History]
+_TRIES = 200  # to see an object take each of its actions
+_TRIAL_HANDS = 100
 
 
 class NoExactAnswerError(BarahaError):
@@ -28,172 +33,182 @@ class NoExactAnswerError(BarahaError):
 
 
 class Policy:
-    """This one is a function of the observation."""
+    """The policy of a bot without memory. Its subclasses follow bots that have one."""
 
-    remembers = False
-
-    def __init__(self, bot: Any) -> None:
+    def __init__(self, bot: Bot) -> None:
         self.bot = bot
-        self.reads_history: bool = bot._reads_history
+        self.remembers = bot.has_memory
+        self.reads_history = bot.reads_history
 
     def start(self) -> Memory:
         """One row, for the start of a hand."""
         return []
 
     def decide(self, observations: Array, masks: Array, memory: Memory, histories: Histories) -> tuple[Array, After]:
-        """Probabilities as float64 [B, A], and what follows each action."""
-        probabilities = masks.astype(float)
-        if len(free := np.flatnonzero(masks.sum(axis=1) > 1)):
-            told = [histories[row] for row in free.tolist()] if self.reads_history else []
-            probabilities[free] = _probabilities(self.bot, observations[free], masks[free], told)
+        """The probabilities float64 [B, A] that the bot plays with, and a function for what follows each action.
+
+        `histories` may be empty unless the bot reads them.
+        """
+        probabilities, free = masks.astype(float), has_choice(masks)
+        if free.any():
+            decisions = as_decisions(observations, masks).only(free)
+            state = self.bot.initial_state(decisions.noise)
+            probabilities[free] = _normalised(self.bot.distribution(decisions, state, Context(histories)))
         return probabilities, lambda rows, actions: []
 
 
-class _Mixed(Policy):
-    """It remembers how likely each member is, given what it has done."""
-
-    remembers = True
+class MixturePolicy(Policy):
+    """It remembers how likely each member is, given the actions so far, and each member's own memory."""
 
     def __init__(self, bot: MixtureBot) -> None:
         super().__init__(bot)
-        self.members, self.weights = list(map(policy_of, bot._members)), bot._weights.astype(float)
-        self._ends = np.cumsum([1, *(len(member.start()) for member in self.members)])
+        self.members = [policy_of(member) for member in bot.members]
+        self.weights = bot.weights.astype(float)
+        self._memory_ends = np.cumsum([1, *(len(member.start()) for member in self.members)])
 
     def start(self) -> Memory:
-        return [self.weights[None] / self.weights.sum(), *(each for member in self.members for each in member.start())]
+        prior = self.weights[None] / self.weights.sum()
+        return [prior, *(array for member in self.members for array in member.start())]
 
     def decide(self, observations: Array, masks: Array, memory: Memory, histories: Histories) -> tuple[Array, After]:
-        own = (memory[first:last] for first, last in itertools.pairwise(self._ends))
-        decided = [
-            member.decide(observations, masks, each, histories) for member, each in zip(self.members, own, strict=True)
+        belief = memory[0]  # [B, member]
+        own_memories = [memory[first:last] for first, last in itertools.pairwise(self._memory_ends)]
+        answers = [
+            member.decide(observations, masks, own_memory, histories)
+            for member, own_memory in zip(self.members, own_memories, strict=True)
         ]
-        joint = np.stack([probabilities for probabilities, _ in decided], axis=2) * memory[0][:, None]
+        joint = np.stack([probabilities for probabilities, _ in answers], axis=2) * belief[:, None]  # [B, A, member]
 
         def after(rows: Array, actions: Array) -> Memory:
-            likely = joint[rows, actions] + 1e-300
-            return [
-                likely / likely.sum(axis=1, keepdims=True),
-                *(each for _, then in decided for each in then(rows, actions)),
-            ]
+            posterior = joint[rows, actions] + 1e-300  # A best response also takes actions that no member would.
+            posterior /= posterior.sum(axis=1, keepdims=True)
+            return [posterior, *(array for _, member_after in answers for array in member_after(rows, actions))]
 
         return joint.sum(axis=2), after
 
 
-class _Recurrent(Policy):
-    """A network with a memory."""
-
-    remembers = True
-    bot: NetworkBot
+class _RecurrentPolicy(Policy):
+    """For a bot whose next state is the same after every action, such as a recurrent network."""
 
     def start(self) -> Memory:
-        return [np.zeros((1, self.bot._memory_size), np.float32)]
+        return [self.bot.initial_state(np.zeros(1, np.uint64))]
 
     def decide(self, observations: Array, masks: Array, memory: Memory, histories: Histories) -> tuple[Array, After]:
-        probabilities, following, free = masks.astype(float), memory[0].copy(), has_choice(masks)
-        given, _, following[free] = self.bot._step(observations[free], masks[free], following[free])
-        probabilities[free] = as_played(self.bot, given, masks[free])
-        return probabilities, lambda rows, actions: [following[rows]]
+        probabilities, next_state, free = masks.astype(float), memory[0].copy(), has_choice(masks)
+        choice = self.bot.step(as_decisions(observations, masks).only(free), next_state[free], Context(histories))
+        assert choice.probabilities is not None
+        probabilities[free], next_state[free] = _normalised(choice.probabilities), choice.state
+        return probabilities, lambda rows, actions: [next_state[rows]]
 
 
-class _Remembering(Policy):
-    """A user's object with `reset`. Copies of it `act` until one takes the action that is being followed."""
+class _ObjectPolicy(Policy):
+    """For a user's object with `reset`, whose next state can be found only by letting a copy of it act.
 
-    remembers = True
-    bot: UserBotWithMemory
+    Each seat is followed by two copies with different randomness. If they ever give different probabilities, then the
+    object's play depends on something that is not in the seat's history, and it is refused.
+    """
 
-    def __init__(self, bot: UserBotWithMemory) -> None:
+    bot: UserBot
+
+    def __init__(self, bot: UserBot) -> None:
         super().__init__(bot)
-        self._seeds = itertools.count()
+        self._noise_drawn = 0
 
     def start(self) -> Memory:
-        starts = [self._reseeded(self.bot) for _ in range(20)]
-        for each in starts:
-            each.reset()
-        self._check_alike(*map(_fingerprint, starts))
-        return [np.array(starts[:1], object)]
+        # The copies are made at a seat's first decision, so that whatever `reset` draws is drawn many times over.
+        return [np.full(1, None, object), np.full(1, None, object)]
 
     def decide(self, observations: Array, masks: Array, memory: Memory, histories: Histories) -> tuple[Array, After]:
-        told = [histories[row : row + 1] if self.reads_history else [] for row in range(len(masks))]
-        # Each is asked on a copy, in case asking changes it.
-        asked = zip(map(copy.deepcopy, memory[0]), observations[:, None], masks[:, None], told, strict=True)
-        probabilities = np.concatenate([_probabilities(*each) for each in asked])
-
-        def after(rows: Array, actions: Array) -> Memory:
-            bots = np.empty(len(rows), object)
-            for row, indices in itertools.groupby(np.argsort(rows, kind="stable"), rows.__getitem__):
-                seen = (observations[row], masks[row], list(told[row][0]) if told[row] else None)
-                outcomes = self._act(memory[0][row], seen, set(np.flatnonzero(probabilities[row]).tolist()))
-                for index in indices:
-                    bots[index] = outcomes.get(actions[index]) or next(iter(outcomes.values()))
-            return [bots]
-
-        return probabilities, after
-
-    def _act(self, bot: UserBotWithMemory, seen: tuple[Any, ...], wanted: set[int]) -> dict[int, UserBot]:
-        """What the bot becomes after each action. Where it does not remember its action, one stands for all."""
-        outcomes: dict[int, UserBot] = {}
-        prints: dict[int, bytes] = {}
-        for tries in range(_TRIES):
-            action = (twin := self._reseeded(bot))._act(*seen)
-            self._check_alike(now := _fingerprint(twin), prints.setdefault(action, now))
-            outcomes[action] = twin
-            if tries and (wanted <= set(outcomes) or len(set(prints.values())) == 1 < len(prints)):
-                return outcomes
-        if len(outcomes) > 1:
-            raise self._refusal("remembers its own actions, and some are too rare to follow")
-        return outcomes
-
-    def _reseeded(self, bot: UserBotWithMemory) -> UserBotWithMemory:
-        UserBot._seed_own_chance(twin := copy.deepcopy(bot), next(self._seeds))
-        return twin
-
-    def _check_alike(self, *prints: bytes) -> None:
-        if len(set(prints)) > 1:
+        decisions, context = as_decisions(observations, masks), Context(histories)
+        states = [self._begun(state) for state in memory]
+        probabilities = self._ask(decisions, states[0], context)
+        if not np.allclose(probabilities, self._ask(decisions, states[1], context), atol=1e-6):
             raise self._refusal("keeps chance of its own in its memory")
 
-    def _refusal(self, fault: str) -> BarahaError:
+        def after(rows: Array, actions: Array) -> Memory:
+            if self._remembers_own_actions:
+                possible = probabilities[rows, actions] > 0
+                return [
+                    self._act_until(decisions.only(rows), state[rows], context, actions, possible) for state in states
+                ]
+            distinct, inverse = np.unique(rows, return_inverse=True)
+            return [self._act(decisions.only(distinct), state[distinct], context)[1][inverse] for state in states]
+
+        return _normalised(probabilities), after
+
+    @functools.cached_property
+    def _remembers_own_actions(self) -> bool:
+        """Whether, in some trial hands, a copy that saw the same but chose for itself came to play differently."""
+        tables = Tables([self.bot.setup], [1], recorded=True)
+        context, holders = TableContext(tables), np.zeros((1, tables.max_players), np.int8)
+        for hand in range(_TRIAL_HANDS):
+            tables.deal(table_keys(0, tables.rows, hand))
+            players, shadows = (self.bot.initial_state(self._noise(tables.max_players)) for _ in range(2))
+            while not tables.over[0]:
+                decisions = tables.ask(holders, 0)
+                own, shadow = players[decisions.seat], shadows[decisions.seat]
+                if not np.allclose(
+                    self._ask(decisions, own, context), self._ask(decisions, shadow, context), atol=1e-6
+                ):
+                    return True
+                self.bot.step(decisions, shadow, context)
+                actions = self.bot.step(decisions, own, context).actions
+                tables.answer(decisions.row, decisions.seat, actions, True)
+        return False
+
+    def _begun(self, state: State) -> State:
+        state, new = state.copy(), np.array([player is None for player in state], np.bool_)
+        state[new] = self.bot.initial_state(self._noise(new.sum()))
+        return state
+
+    def _ask(self, decisions: Decisions, state: State, context: Context) -> Array:
+        return self.bot.distribution(decisions, self.bot.fork_state(state), context)  # Asking may change a copy.
+
+    def _act(self, decisions: Decisions, state: State, context: Context) -> tuple[Array, State]:
+        """The actions and next states of forks with fresh randomness."""
+        forked = self.bot.fork_state(state)
+        self.bot.reseed_state(forked, self._noise(len(forked)))
+        choice = self.bot.step(decisions, forked, context)
+        return choice.actions, choice.state
+
+    def _act_until(
+        self, decisions: Decisions, state: State, context: Context, actions: Array, possible: Array
+    ) -> State:
+        """The next states of forks that took `actions`, by rejection sampling. Where that is not `possible`, any do."""
+        next_state, waiting = state.copy(), np.arange(len(state))
+        for _ in range(_TRIES):
+            taken, next_state[waiting] = self._act(decisions.only(waiting), state[waiting], context)
+            waiting = waiting[(taken != actions[waiting]) & possible[waiting]]
+            if not len(waiting):
+                return next_state
+        raise self._refusal("keeps chance of its own in its memory, or remembers actions that are too rare to follow")
+
+    def _noise(self, count: int) -> Array:
+        self._noise_drawn += count
+        return scramble(np.arange(self._noise_drawn - count, self._noise_drawn, dtype=np.uint64))
+
+    def _refusal(self, fault: str) -> NoExactAnswerError:
         advice = "write it as a mixture, or as a bot whose act and probabilities take `history`"
         return NoExactAnswerError(f"bot {self.bot.name!r} {fault}, so it cannot be judged exactly; {advice}")
 
 
 def policy_of(bot: Bot) -> Policy:
+    """The policy that the bot plays, or a `NoExactAnswerError` that says why it cannot be followed."""
     if isinstance(bot, MixtureBot):
-        return _Mixed(bot)
-    if isinstance(bot, NetworkBot) and bot._memory_size:
-        return _Recurrent(bot)
-    asked = getattr(bot._wrapped, "probabilities", None) if isinstance(bot, UserBot) else type(bot).probabilities
-    if asked in (None, Bot.probabilities):
+        return MixturePolicy(bot)
+    if not bot.has_probabilities:
         raise NoExactAnswerError(f"bot {bot.name!r} only acts, and an exact answer needs its probabilities")
-    if isinstance(bot, UserBot) and bot._reads_history and not takes_history(asked):
+    if isinstance(bot, UserBot) and bot.reads_history and not bot.probabilities_take_history:
         raise NoExactAnswerError(f"bot {bot.name!r} acts on its history, so its probabilities must take `history` too")
-    return (_Remembering if isinstance(bot, UserBotWithMemory) else Policy)(bot)  # type: ignore[arg-type]
+    if not bot.has_memory:
+        return Policy(bot)
+    if isinstance(bot, UserBot):
+        return _ObjectPolicy(bot)
+    assert isinstance(bot, PolicyBot)
+    return _RecurrentPolicy(bot)
 
 
-def _probabilities(bot: Any, observations: Array, masks: Array, histories: Histories) -> Array:
-    if histories:
-        rows = zip(observations[:, None], masks[:, None], map(list, histories), strict=True)
-        given = np.concatenate([bot.probabilities(*row) for row in rows])
-    else:
-        given = bot.probabilities(observations, masks)
-    return as_played(bot, given, masks)
-
-
-def as_played(bot: Bot, probabilities: Array, masks: Array) -> Array:
-    """Checked, in float64, and all on the likeliest action if the bot is deterministic."""
-    probabilities = bot._check_probabilities(np.ascontiguousarray(probabilities), masks).astype(float)
-    if bot._deterministic:
-        return np.eye(masks.shape[1])[probabilities.argmax(axis=1)]
+def _normalised(probabilities: Array) -> Array:
+    """In float64, adding up to 1 as nearly as that allows."""
+    probabilities = probabilities.astype(float)
     return probabilities / probabilities.sum(axis=1, keepdims=True)
-
-
-class _Fingerprinter(cloudpickle.Pickler):
-    def persistent_id(self, part: Any) -> str | None:
-        if isinstance(part, type) or (callable(part) and hasattr(part, "__code__")):
-            return str(id(part))
-        return getattr(part, "name", "generator") if is_generator(part) else None if can_be_copied(part) else "shared"
-
-
-def _fingerprint(bot: UserBot) -> bytes:
-    """What it holds, apart from its random generators."""
-    _Fingerprinter(stream := io.BytesIO()).dump(bot._wrapped)
-    return stream.getvalue()

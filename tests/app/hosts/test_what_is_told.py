@@ -84,10 +84,10 @@ def test_a_bot_with_memory_has_a_copy_for_each_seat_that_is_reset_each_hand(monk
     host = seated("123pass", bots=["baraha:Forgetful"], options={"max_passes": 2})
     for _ in range(2):
         make(host, kind="pass", slot=0)
-    assert [bot._wrapped.moves for bot in host.match._seating.players[0]._playing[0].values()] == [2, 2, 2]
+    assert [copy.target.moves for copy in host.match._seating.players[0]._states[0] if copy] == [2, 2, 2]
     host.deal()
     make(host, kind="pass", slot=0)
-    assert [bot._wrapped.moves for bot in host.match._seating.players[0]._playing[0].values()] == [1, 1, 1]
+    assert [copy.target.moves for copy in host.match._seating.players[0]._states[0] if copy] == [1, 1, 1]
 
 
 def test_an_illegal_move_of_a_bot_names_the_bot_and_is_not_played(monkeypatch):

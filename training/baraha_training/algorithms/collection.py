@@ -8,8 +8,8 @@ import torch
 from numpy import ndarray as Array
 from torch import Tensor, nn
 
-from baraha.bots.bot import Player, Refuse, sample
-from baraha.bots.seating import Seating
+from baraha.bots.sampling import sample
+from baraha.bots.seating import Player, Seating
 from baraha.engine.chance import derive_seed, table_keys
 from baraha.engine.compiling import kernel
 from baraha.engine.setup import Setup
@@ -190,7 +190,7 @@ class Collector:
             tables = Tables(self._setups, [count] * len(self._setups), recorded=self._opponents.read_history)
             tables.deal(table_keys(own_seed, tables.rows))
             recorders.append(_Recorder(policy, tables, self._states, own_seed))
-            bots = self._opponents.bots(recorders[-1], own_seed, thread)
+            bots = self._opponents.bots(recorders[-1], thread)
             seatings.append(Seating(tables, bots, self._opponents.lineup(tables.sizes, own_seed)))
         self._threads.map(Seating.play_whole_hands, seatings)
         self._decisions_a_hand = max(1.0, sum(each.count for each in recorders) / each_size / len(self._setups))
@@ -223,9 +223,6 @@ class _Recorder(Player):
         self._memory = np.zeros((*seats, memory_size_of(self._policies[0])), np.float32)
         self.rounds: list[dict[str, np.ndarray]] = []
         self.count = 0
-
-    def _player(self, tables: Tables, refuse: Refuse) -> Player:
-        return self
 
     def decide(self, decisions: Decisions) -> np.ndarray:
         if len(self._policies) == 1:

@@ -10,7 +10,6 @@ from torch import nn
 
 from baraha.bots.bot import Bot
 from baraha.bots.loading import make_bot
-from baraha.engine.chance import derive_seed
 from baraha.engine.setup import Setup
 from baraha.errors import BarahaError
 from baraha_training.devices import check_memory
@@ -55,7 +54,7 @@ class Opponents:
 
     @property
     def read_history(self) -> bool:
-        return any(bot._reads_history for bot in self._bots)
+        return any(bot.reads_history for bot in self._bots)
 
     def remember(self, policy: nn.Module, progress: float, seed: int) -> None:
         """Keep a copy of the policy at even steps through the run, and draw the past self for this update."""
@@ -85,12 +84,10 @@ class Opponents:
         lineup[np.arange(len(sizes)), random.integers(sizes)] = LEARNER
         return lineup
 
-    def bots(self, learner: Any, seed: int, thread: int = 0) -> list[Any]:
+    def bots(self, learner: Any, thread: int = 0) -> list[Any]:
         """Those that a line-up numbers. Each thread has its own."""
         while len(self._for_thread) <= thread:
-            self._for_thread.append([bot._own_copy() for bot in self._bots])
-        for index, bot in enumerate(self._for_thread[thread]):
-            bot._seed_own_chance(derive_seed(seed, index))
+            self._for_thread.append([bot.fork(0) for bot in self._bots])
         # Before the first update there is no past, and the learner stands in for it.
         past = learner if self._past_self is None else TorchBot(PAST, self._setup, self._past_self)
         return [learner, past, *self._for_thread[thread]]

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import baraha
 from baraha.arena.scoring import evaluate
-from baraha.bots.loading import bot_file_of, files_played_by, make_bot
+from baraha.bots.loading import bot_file_of, make_bot
 from baraha.engine.chance import derive_seed
 from baraha.engine.setup import Setup
 from baraha.exact.answers import exploitability
@@ -95,7 +95,7 @@ def _content(spec: str, setup: Setup) -> str:
     paths, code = [bot_file_of(spec, setup)], []
     if paths[0] is None:
         with warnings.catch_warnings(action="ignore"):  # Scoring gives them.
-            paths = [] if spec in _UNSEATED else [*files_played_by(make_bot(spec, setup, 0, imports=True))]
+            paths = [] if spec in _UNSEATED else [*make_bot(spec, setup, 0, imports=True).files]
         code = [spec, baraha.__version__]
     return " ".join([*code, *(hashlib.sha256(path.read_bytes()).hexdigest() for path in paths if path)])
 

@@ -24,10 +24,8 @@ def evaluate(policy: nn.Module, observations: np.ndarray, masks: np.ndarray, mem
 
 class TorchBot(NetworkBot):
     def __init__(self, name: str, setup: Setup, policy: nn.Module) -> None:
-        super().__init__(name, setup)
-        self._policy, self._memory_size = policy, memory_size_of(policy)
+        super().__init__(name, setup, memory_size=memory_size_of(policy))
+        self._policy = policy
 
-    def _evaluate(self, observations: np.ndarray, masks: np.ndarray, memory: np.ndarray) -> Output:
-        if not len(masks):
-            return Output(np.zeros(masks.shape, np.float32), np.zeros(0, np.float32), memory)
+    def evaluate(self, observations: np.ndarray, masks: np.ndarray, memory: np.ndarray) -> Output:
         return evaluate(self._policy, observations, masks, memory)

@@ -20,7 +20,7 @@ def score_policy(policy: nn.Module, tables: Sequence[Bot], hands: int, seed: int
     rewards, shares = [], []
     by_size: dict[str, float] = {}
     for others in tables:
-        setup, players = others._setup, others._setup.players
+        setup, players = others.setup, others.setup.players
         deals = max(2, deals_for(max(1, hands // len(tables)), players))
         paid = play_duplicate(setup, [TorchBot("learner", setup, policy), others], deals, derive_seed(seed, "curve"))
         rewards.append(float(paid[:, :, 0].mean()))
@@ -38,7 +38,7 @@ def score_policy(policy: nn.Module, tables: Sequence[Bot], hands: int, seed: int
 def exact_point(policy: nn.Module, setup: Setup) -> dict[str, float]:
     """The policy's exploitability. One with memory has none here, since that takes far longer."""
     bot = TorchBot("learner", setup, policy)
-    return {} if hasattr(bot, "reset") else {"exploitability": judge(bot, quiet=True).exploitability}
+    return {} if bot.has_memory else {"exploitability": judge(bot, quiet=True).exploitability}
 
 
 def draw_curve(curve: Sequence[dict[str, float]], setups: Sequence[Setup], against: str) -> bytes:

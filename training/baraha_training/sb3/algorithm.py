@@ -143,7 +143,7 @@ class MaskablePPOSelfPlay(Algorithm):
         places = (np.arange(tables.max_players) + (lineup == LEARNER).argmax(axis=1)[:, None]) % sizes[:, None]
         lineup = np.take_along_axis(lineup, places, axis=1)
         lineup[:, 0] = CALLER
-        bots = self._opponents.bots(TorchBot(SELF, self._setups[0], self.policy), seed)
+        bots = self._opponents.bots(TorchBot(SELF, self._setups[0], self.policy))
         learner = LearnerTables(Seating(tables, bots, lineup), seat=0)
         learner.take_up()
         return learner
