@@ -84,6 +84,7 @@ def batch(
     copy: bool = True,
     on_illegal: str = "raise",
     final_observation: bool = False,
+    autoreset: bool = True,
     **options: Any,
 ) -> Batch:
     """T tables stepped together in arrays. At each, K seats act at once: one in a game of turns, otherwise all.
@@ -94,14 +95,17 @@ def batch(
         threads: How many to step with. Results do not depend on it.
         copy: With False each step overwrites the arrays of the one before, which is quicker.
         final_observation: Whether steps have each seat's last view of a hand that ended.
+        autoreset: Whether a finished table is dealt again at once. With False it ignores its actions, and keeps its
+            `done` and its `reward`, until `reset()`.
         game, num_players, on_illegal, options: As for `env`.
 
     Returns:
         A batch whose `reset()` and `step(actions [T, K])` give `observation` int8 [T, K, D], `action_mask` int8
-        [T, K, A], `seat` [T, K], `reward` [T, num_players] and `done` [T]. A finished table is dealt again at once.
+        [T, K, A], `seat` [T, K], `reward` [T, num_players] and `done` [T].
+        For search, `take` copies its tables and `redealt` draws their hidden cards afresh.
     """
     setup = make_setup(game, num_players, options)
-    return Batch(setup, num_tables, seed, threads, copy, on_illegal, final_observation)
+    return Batch(setup, num_tables, seed, threads, copy, on_illegal, final_observation, autoreset)
 
 
 def load_bot(

@@ -1,11 +1,22 @@
 """All that a game from outside the package is written with. docs/adding-a-game.md shows how."""
 
 from baraha.cards import card_name
+from baraha.engine.capabilities import Search
 from baraha.engine.compiling import rule
 from baraha.engine.game import Baseline, Event, Game, Options, Rules, Share, Words
 from baraha.engine.layout import Field, Layout
 from baraha.engine.setup import agent_name
-from baraha.engine.table import ActionSet, Table, action_set, draw_card, roll, seat_after, stock_size, table_dtype
+from baraha.engine.table import (
+    ActionSet,
+    Table,
+    action_set,
+    draw_card,
+    roll,
+    seat_after,
+    stock_size,
+    table_dtype,
+    take_card,
+)
 
 __all__ = [
     "ActionSet",
@@ -16,6 +27,7 @@ __all__ = [
     "Layout",
     "Options",
     "Rules",
+    "Search",
     "Share",
     "Table",
     "Words",
@@ -28,4 +40,5 @@ __all__ = [
     "seat_after",
     "stock_size",
     "table_dtype",
+    "take_card",
 ]

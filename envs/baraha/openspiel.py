@@ -142,11 +142,11 @@ class _Game(pyspiel.Game):
         if actions == (DEAL,):
             return after.tobytes(), tuple(game.words.deal_events(table, faces)), []
         events = list(game.words.move_events(as_table(records, 0), actions, table, faces))
-        if game.race and (losing := game.race(table)) is not None:
+        if game.race and (losing := game.race.loss_probabilities(table)) is not None:
             seats = np.flatnonzero(losing).tolist()
             if not script:
                 return words, (), [(seat, float(losing[seat])) for seat in seats]
-            game.race(table, seats[script[0]])
+            game.race.set_loser(table, seats[script[0]])
             events = [*(each for each in events if each.private), Event("lose", seats[script[0]], "")]
         return both[1].tobytes(), tuple(events), []
 

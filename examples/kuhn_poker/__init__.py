@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 import baraha
-from baraha.authoring import Game, Options, Rules, Share
+from baraha.authoring import Game, Options, Rules, Search, Share
 
 from . import rules
 from .baselines import BASELINES
@@ -40,5 +40,7 @@ GAME = Game(
     share=Share("win_share", "Wins", _won),
     options=ThreeCards,
     yardsticks=BASELINES,
+    forfeit_reward=-2,  # as bad as losing a bet that was called
+    search=Search(rules.determinize),
 )
 baraha.register_game(GAME)

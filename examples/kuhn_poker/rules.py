@@ -2,7 +2,18 @@
 
 import numpy as np
 
-from baraha.authoring import ActionSet, Field, Layout, Table, action_set, draw_card, rule, seat_after, table_dtype
+from baraha.authoring import (
+    ActionSet,
+    Field,
+    Layout,
+    Table,
+    action_set,
+    draw_card,
+    rule,
+    seat_after,
+    table_dtype,
+    take_card,
+)
 
 JACK, QUEEN, KING = range(3)
 CHECK, BET = range(2)  # After a bet, they are a fold and a call.
@@ -81,3 +92,24 @@ def reveal(table: Table, out: np.ndarray) -> None:
     for seat in range(2):
         out[_STATE_AT.cards + seat] = table.cards[seat]
     out[_STATE_AT.dealer] = table.dealer
+
+
+@rule
+def determinize(table: Table, seat: int, observation: np.ndarray) -> None:
+    """Optional, for search: fill a blank table at random, so that the seat is to move with this observation."""
+    other = 1 - seat
+    table.dealer = other if observation[_AT.first] else seat
+    for card in range(3):
+        if observation[_AT.card + card]:
+            table.cards[seat] = take_card(table, card)
+    table.cards[other] = draw_card(table)
+
+    # A hand goes on after a bet only until it is answered, so any bet so far is the other seat's.
+    table.stakes[0] = table.stakes[1] = 1
+    table.moves_made = 0
+    for move in range(MOST_MOVES):
+        for action in (CHECK, BET):
+            if observation[_AT.moves + 2 * move + action]:
+                table.moves[move] = action
+                table.moves_made += 1
+                table.stakes[other] += action

@@ -154,7 +154,7 @@ def test_a_yardstick_in_the_compiled_loop_plays_by_its_probabilities(name):
     seating = Seating(tables, [bot], [0, CALLER, CALLER, CALLER])
     seen = tables.ask(seating.holders, 0)
     seating.play()
-    chosen = tables._moves[:, 0, 0]
+    chosen = tables.moves[:, 0, 0]
     assert np.array_equal(chosen, seating.players[0].decide(seen))
     expected = bot.probabilities(seen.observation[:1], seen.mask[:1])[0]
     assert np.count_nonzero(expected) > 1

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 import baraha
-from baraha.engine.threads import CALLER, Crew
+from baraha.engine.worker_pool import CALLER, WorkerPool
 from baraha.errors import BarahaError
 
 TABLES = 333  # Parts of unequal size.
@@ -122,17 +122,17 @@ def test_no_kind_of_action_array_compiles_the_step_again(game):
 
 
 @pytest.mark.parametrize("raiser", [CALLER, 1])
-def test_an_error_on_any_thread_reaches_the_caller_and_the_crew_goes_on(raiser):
+def test_an_error_on_any_thread_reaches_the_caller_and_the_pool_goes_on(raiser):
     def kernel(board, thread, failing):
         if thread == CALLER and failing[0] and raiser != CALLER:
-            wait_until(lambda: crew._errors)
+            wait_until(lambda: pool._errors)
         elif thread == raiser and (thread != CALLER or failing[0]):
             raise ZeroDivisionError
         return 7
 
-    crew, before = Crew(2), workers()
-    assert crew.run(kernel, (np.array([False]),)) == 7
+    pool, before = WorkerPool(2), workers()
+    assert pool.run(kernel, (np.array([False]),)) == 7
     with pytest.raises(ZeroDivisionError):
-        crew.run(kernel, (np.array([True]),))
+        pool.run(kernel, (np.array([True]),))
     assert workers() <= before
-    assert crew.run(kernel, (np.array([False]),)) == 7
+    assert pool.run(kernel, (np.array([False]),)) == 7

@@ -76,8 +76,8 @@ def test_each_game_pays_the_stake_that_its_rule_has_now(paid_by, monkeypatch):
 
 def test_what_cannot_be_fingerprinted_is_not_kept_on_disk():
     helper = numba.njit(lambda: 1.0)
-    assert Snapshots().of(closure_over(1)).lasting
-    assert not Snapshots().of(rule(lambda table, seat: helper())).lasting
+    assert Snapshots().of(closure_over(1)).cacheable
+    assert not Snapshots().of(rule(lambda table, seat: helper())).cacheable
 
 
 PLAY = """

@@ -1,5 +1,6 @@
 """A game from outside goes through every adapter and command, and its exact exploitability meets known answers."""
 
+import dataclasses
 import importlib
 import json
 from functools import partial
@@ -12,6 +13,7 @@ from pettingzoo import test as checks
 
 import baraha
 import baraha.games
+from baraha.authoring import Search, rule
 from runs import run_command
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -99,6 +101,36 @@ def test_random_play_in_a_batch_has_the_known_value():
         paid, going = paid + going * step.reward[:, 0], going & ~step.done
     assert not going.any()
     assert paid.mean() == pytest.approx(1 / 8, abs=0.03)
+
+
+def test_branches_give_the_value_of_calling_with_each_card():
+    tables = baraha.batch("kuhn", 3, seed=0)
+    tables.reset(decks=["Ks Js Qs", "Js Qs Ks", "Js Ks Qs"], dealers=[1] * 3)
+    tables.step([[1]] * 3)  # Seat 1 faces a bet, with the jack, the queen and the king.
+    branches = tables.take(np.arange(3).repeat(2000), autoreset=False)
+    calls = np.ones((6000, 1), int)
+    honest = branches.redealt(seed=0).step(calls).reward[:, 1].reshape(3, -1).mean(axis=1)
+    assert honest == pytest.approx([-2, 0, 2], abs=0.15)
+    assert branches.step(calls).reward[::2000, 1].tolist() == [-2, 2, 2]  # Copies hold the true cards.
+
+
+def test_redealing_is_refused_without_a_rule_or_with_a_faulty_one():
+    game = baraha.games.find_game("kuhn")
+    does_nothing = Search(rule(lambda table, seat, observation: None))
+    for search, cause in ((None, "has no `search`"), (does_nothing, "must set every field")):
+        tables = baraha.batch(dataclasses.replace(game, search=search), 20, seed=0)
+        step = tables.reset()
+        assert np.array_equal(tables.take([3]).current().observation, step.observation[[3]])
+        with pytest.raises(baraha.BarahaError, match=cause):
+            tables.redealt()
+
+
+def test_a_forfeit_is_no_better_than_the_worst_loss():
+    env = baraha.parallel_env("kuhn")
+    env.reset(options={"dealer": 1})
+    with pytest.warns(UserWarning, match="forfeited"):
+        rewards = env.step({"player_0": 1, "player_1": 1})[1]  # The second player bets out of turn.
+    assert rewards == {"player_0": 0, "player_1": -2}
 
 
 def test_the_uniform_policy_has_its_known_value_and_exploitability():

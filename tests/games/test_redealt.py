@@ -232,7 +232,7 @@ def test_mistakes_are_named(game):
 
 
 def test_a_game_may_leave_redealing_out(game):
-    env = baraha.env(dataclasses.replace(find_game(game), redeal=None))
+    env = baraha.env(dataclasses.replace(find_game(game), search=None))
     env.reset()
-    with pytest.raises(baraha.BarahaError, match="no `redeal`"):
+    with pytest.raises(baraha.BarahaError, match="cannot be redealt"):
         env.redealt("player_0")

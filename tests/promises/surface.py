@@ -27,17 +27,8 @@ MODULES = ("baraha", "baraha.authoring", "baraha.openspiel", "baraha_training", 
 GAMES = ("1234-v0", "123pass-v0")
 # Members that the package shares between its modules, and so have no underscore, but that are not promised.
 INTERNAL = {
-    "Game": {
-        "determinize",
-        "take_back",
-        "redeal",
-        "set_time",
-        "variants",
-        "public_tree",
-        "observes_history",
-        "race",
-        "default_players",
-    },
+    "Game": {"exact", "race", "variants", "default_players"},
+    "Search": {"take_back", "redeal_hand"},
     "Layout": {"positions"},
     "Options": {"check_deck", "cards_for_deck", "cosmetic"},
     "ScaledFeatures": {"scale", "layers"},

@@ -108,7 +108,8 @@ class LearnerTables:
 
     def deal_next(self, rows: np.ndarray) -> None:
         """Deal these tables their next hand, and play up to the learner's first turn."""
-        self._deal(self.tables.next_keys[rows], rows)
+        self.tables.deal_next(rows)
+        self._take_seats(self.tables.keys[rows], rows)
         self.seating.play()
 
     def take_up(self) -> None:

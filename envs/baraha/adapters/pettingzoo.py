@@ -177,7 +177,8 @@ class AECTable(MultiAgentTable, AECEnv):
         self._clear_rewards()
         if not self._yet_to_choose.pop(seat)[action]:
             self._hand.forfeit([*self._hand.offenders, seat])
-            self.rewards[agent], self.infos = -1.0, self._infos()
+            self.rewards[agent] = float(self._setup.game.forfeit_reward)
+            self.infos = self._infos()
         self._cumulative_rewards[agent] = self.rewards[agent]
         self._select_agent()
 

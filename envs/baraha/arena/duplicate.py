@@ -21,8 +21,8 @@ from baraha.bots.seating import Seating, TableContext
 from baraha.engine.chance import table_keys
 from baraha.engine.setup import Setup
 from baraha.engine.tables import Tables
-from baraha.engine.threads import in_lanes
 from baraha.errors import BarahaError
+from baraha.threads import map_on_threads
 
 T = TypeVar("T")
 MAX_HANDS = 10_000_000
@@ -84,7 +84,7 @@ def play_block(
 def play_duplicate(setup: Setup, bots: Sequence[Bot], deals: int, seed: int, threads: int = 1) -> np.ndarray:
     """Rewards [deal, rotation, place]."""
     lanes = _lanes(lambda bots, block: play_block(setup, bots, block, seed).rewards, bots, threads)
-    return np.concatenate(list(in_lanes(lanes, blocks_of(deals, setup, bots))))
+    return np.concatenate(list(map_on_threads(lanes, blocks_of(deals, setup, bots))))
 
 
 def share_out(
@@ -100,7 +100,7 @@ def share_out(
     local = _lanes(play, bots, min(threads, len(blocks)))
     groups = [blocks[first : first + threads] for first in range(0, len(blocks), threads)]
     if (others := min(workers, len(groups)) - 1) == 0:
-        yield from in_lanes(local, blocks)
+        yield from map_on_threads(local, blocks)
         return
     import cloudpickle
     from loky import BrokenProcessPool
@@ -118,8 +118,8 @@ def share_out(
         return worker.submit(_play, group).result()
 
     with contextlib.ExitStack() as stack:
-        lanes: list[Callable[[Sequence[range]], list[T]]] = [lambda group: list(in_lanes(local, group))]
-        results = stack.enter_context(contextlib.closing(in_lanes(lanes, groups)))
+        lanes: list[Callable[[Sequence[range]], list[T]]] = [lambda group: list(map_on_threads(local, group))]
+        results = stack.enter_context(contextlib.closing(map_on_threads(lanes, groups)))
         for _ in range(others):
             stack.callback((worker := start_worker()).shutdown, kill_workers=True)
             lanes.append(functools.partial(in_process, worker, worker.submit(_prepare, work)))
@@ -148,4 +148,4 @@ def _prepare(work: bytes) -> None:
 
 
 def _play(blocks: Sequence[range]) -> list[Any]:
-    return list(in_lanes(_worker_lanes, blocks))
+    return list(map_on_threads(_worker_lanes, blocks))

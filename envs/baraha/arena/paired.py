@@ -13,7 +13,7 @@ from baraha.arena.statistics import Estimate, bounded_mean
 from baraha.bots.bot import Bot
 from baraha.display import progress_bar
 from baraha.engine.game import Game
-from baraha.engine.threads import in_lanes
+from baraha.threads import map_on_threads
 
 _HANDS_A_BLOCK = 128
 
@@ -47,7 +47,7 @@ def lead_over(
 
     lanes = [functools.partial(play, [each.fork(0) for each in (bot, base, others)]) for _ in range(threads)]
     leads, began = [], time.monotonic()
-    with progress_bar(bot.name) as show, contextlib.closing(in_lanes(lanes, range(0, deals, size))) as blocks:
+    with progress_bar(bot.name) as show, contextlib.closing(map_on_threads(lanes, range(0, deals, size))) as blocks:
         for block in blocks:
             leads.append(block)
             show(completed=max(len(leads) * size / deals, (time.monotonic() - began) / (deadline - began)))

@@ -68,7 +68,7 @@ def make_bot(
 def bot_names(game: Game) -> list[str]:
     """The bots of a game that have names."""
     shipped = shipped_bots(game.id)
-    can_search = bool(game.determinize)
+    can_search = bool(game.search)
     names = [*baselines_of(game), *([SEARCH] if can_search else []), *shipped]
     if CHAMPION in shipped:
         names += [*SLIPS, *([EXPERT] if can_search else [])]

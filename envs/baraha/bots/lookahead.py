@@ -69,7 +69,7 @@ class LookaheadBot(NetworkBot):
         step_size: float = 4,
         endgame_only: bool = False,
     ) -> None:
-        if base.game.determinize is None:
+        if base.game.search is None:
             raise BarahaError(f"{base.game.name} cannot sample its hidden cards, so no bot can look ahead in it")
         super().__init__(name, base.setup, seed, deterministic, base.memory_size)
         self.budget = whole_number("the budget of search", budget, 1, MAX_BUDGET)
@@ -169,7 +169,7 @@ class LookaheadBot(NetworkBot):
         """`deals[i]` tables for each observation, drawn from more in proportion to how likely each is."""
         # A bot with a memory, as a mixture is, has no probabilities for an observation alone.
         plain = self._model.has_probabilities and not self._model.has_memory
-        weighs = plain and self.game.take_back is not None
+        weighs = plain and self.game.search is not None and self.game.search.take_back is not None
         counts = deals * (_DEALS_TO_PICK_FROM if weighs else 1)
         decision, number = _runs(counts)
         tables = determinized(self.setup, observations, decision, keys[decision] + STRIDE * number.astype(np.uint64))

@@ -80,7 +80,7 @@ class TabularBot(PolicyBot):
         probabilities = (masks != 0).astype(np.float32)
         free = np.flatnonzero(probabilities.sum(axis=1) > 1)
         if self.reads_history:
-            key_of = self.game.public_tree().decision_key  # type: ignore[misc]
+            key_of = self.game.exact.load().decision_key  # type: ignore[union-attr]
             keys = np.array([key_of(histories[row], observations[row]) for row in free.tolist()], np.uint64)
         else:
             keys = hash_rows(observations[free])

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from baraha.cards import card_names
+from baraha.engine.capabilities import ExactAnswers, Race, Search
 from baraha.engine.layout import Layout
 from baraha.engine.table import MAX_ACTIONS, MAX_SEATS, ActionSet, Table
 from baraha.errors import BarahaError
@@ -59,7 +60,9 @@ class Options:
         return self.cards()
 
     def check_deck(self, deck: Sequence[int]) -> None:
-        held, needed = Counter(deck), set(self.cards_for_deck(deck))
+        """Refuse a fixed deck that does not list each card in play once."""
+        held = Counter(deck)
+        needed = set(self.cards_for_deck(deck))
         faults = {
             "repeats": [card for card, copies in held.items() if copies > 1],
             "is missing": needed - set(held),
@@ -150,7 +153,29 @@ class Share:
 
 @dataclass(frozen=True, kw_only=True)
 class Game:
-    """One version of a game. Its fields are keywords only, so that more can be added anywhere."""
+    """One version of a game. Its fields are keywords only, so that more can be added anywhere.
+
+    Attributes:
+        name: With `version`, it makes the id, such as `kuhn-v0`.
+        version: Changed rules need a new one, since bot files are tied to the id.
+        title: The name as people write it.
+        min_players: The fewest seats, from 2.
+        max_players: The most seats, up to 15.
+        num_actions: A, up to 128.
+        simultaneous: Whether all seats act at once.
+        table: The record of one table, from `table_dtype`.
+        observation: The fields of what a seat knows, int8 [D].
+        state: The fields of the full-information view, int8 [S].
+        rules: The six compiled rules.
+        words: The game as text.
+        share: What the arena reports for each bot beside its reward.
+        table_shares: More figures for the arena, whose `of` gives one value for each hand.
+        options: The class of the game's own keywords.
+        yardsticks: Fixed bots by name, beside `random`.
+        forfeit_reward: What a seat is paid for an illegal action: the lowest reward that it could get by playing on.
+        search: How to guess hidden cards. Without it, `redealt` and the bots that search are refused.
+        picture: Draws a table as uint8 [height, width, 3], always in one shape. Without it, pictures show the words.
+    """
 
     name: str
     version: int
@@ -158,37 +183,25 @@ class Game:
     min_players: int
     max_players: int
     num_actions: int
-    simultaneous: bool  # all seats act at once
+    simultaneous: bool
     table: np.dtype
     observation: Layout = field(compare=False)
     state: Layout = field(compare=False)
     rules: Rules
     words: Words = field(compare=False)
     share: Share = field(compare=False)
-    # Figures of the whole table: `of` gives one value a hand.
     table_shares: tuple[Share, ...] = field(default=(), compare=False)
     options: type[Options] = Options
     yardsticks: Mapping[str, Baseline] = field(default_factory=dict, compare=False)
-    # A rule that fills an opened table at random, so that seat 0 is to move with this observation. For search.
-    determinize: Callable[[Table, np.ndarray], None] | None = None
-    # A rule that undoes the last move on such a table, and gives its action. It gives -1 once it is back at the start
-    # of the others' turns, or knows no more. Look-ahead then weighs the hidden cards by the others' moves.
-    take_back: Callable[[Table], int] | None = None
-    # From a `Hand`, another that a seat cannot tell from it. Without it, `redealt` is refused. Internal, as `Hand` is.
-    redeal: Callable[[Any, int, np.random.Generator], Any] | None = field(default=None, compare=False)
-    # Gives a seat a measured time in the race that the next move runs. Internal.
-    set_time: Callable[[Table, int, float], None] | None = field(default=None, compare=False)
-    # A quicker way to exact answers at two seats: the module that has it. Internal.
-    public_tree: Callable[[], Any] | None = field(default=None, compare=False)
-    # A seat's observations, taken together, tell it all that its events do. Internal.
-    observes_history: bool = False
-    # If the move that led to a table ran a race, each seat's chance to lose it. Given a seat too, that one loses.
-    # This makes the race one chance event, where play draws times. Internal.
-    race: Callable[..., np.ndarray | None] | None = field(default=None, compare=False)
-    # Names for the game with other options, which seat two by default. Internal.
-    variants: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, compare=False)
-    # The table as uint8 [height, width, 3], one shape throughout. Without it, "rgb_array" shows the table's words.
+    forfeit_reward: float = -1.0
+    search: Search | None = None
     picture: Callable[[Table, Sequence[int]], np.ndarray] | None = field(default=None, compare=False)
+
+    # The rest serve the built-in games, and are not public.
+    exact: ExactAnswers | None = field(default=None, compare=False)
+    race: Race | None = field(default=None, compare=False)
+    # Names that stand for the game with these options, at its smallest table.
+    variants: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, compare=False)
 
     def __post_init__(self) -> None:
         if not 1 <= self.num_actions <= MAX_ACTIONS:

@@ -55,14 +55,21 @@ class Hand:
 
     def deal(self, seed: int | None = None, deck: object = None, dealer: object = None) -> None:
         """Deal the next hand, or the first under a new seed."""
-        fixed = self.setup.read_dealer(dealer), None if deck is None else self.setup.read_deck(deck)
-        seed = self._next_seed if seed is None else seed
-        fresh = seed is not None or not self._dealt
-        self.deal_key(table_keys(seed_or_random(seed), self.tables.rows) if fresh else self.tables.next_keys, *fixed)
+        dealer_seat = self.setup.read_dealer(dealer)
+        cards = None if deck is None else self.setup.read_deck(deck)
+        if seed is None:
+            seed = self._next_seed
+        if seed is None and self._dealt:
+            key = self.tables.next_keys
+        else:
+            key = table_keys(seed_or_random(seed), self.tables.rows)
+        self.deal_key(key, dealer_seat, cards)
 
     def deal_key(self, key: object, dealer: int, deck: Sequence[int] | None) -> None:
+        """Deal the hand that a key names. The dealer and the deck are as `Setup` reads them."""
         self.tables.deal(key, None, dealer, deck)
-        self._dealt, self._next_seed = True, None
+        self._dealt = True
+        self._next_seed = None
         self.refresh()
 
     def refresh(self) -> None:
@@ -83,9 +90,9 @@ class Hand:
     def answer(self, seat: int, action: int) -> bool:
         """Give a waiting seat's action. An illegal one changes nothing and gives False."""
         tables = self.tables
-        waiting = self.setup.kernels.answer_once(tables.records, tables._turns, tables._moves, seat, action)
+        waiting = self.setup.kernels.answer_once(tables.records, tables.turns, tables.moves, seat, action)
         if waiting == NO_ROOM:
-            tables._make_room()
+            tables.make_room()
             return self.answer(seat, action)
         if waiting != ILLEGAL:
             self.waiting = waiting
@@ -127,14 +134,15 @@ class Hand:
             hand.move(actions)
         return hand
 
-    def redealt(self, seat: int, chance: np.random.Generator) -> "Hand":
+    def redealt(self, seat: int, rng: np.random.Generator) -> "Hand":
         """Another hand that the seat cannot tell from this one. No seat has yet chosen in its next move."""
         self.require_deal()
         game = self.setup.game
-        if game.redeal is None:
-            raise BarahaError(f"{game.name} cannot be redealt, because its Game has no `redeal` function")
-        hand = game.redeal(self, seat, chance)
-        hand._next_seed = int(chance.integers(2**63))
+        if game.search is None or game.search.redeal_hand is None:
+            advice = "use `redealt` of a batch" if game.search else "a batch can be, if its Game has `search`"
+            raise BarahaError(f"one table of {game.name} cannot be redealt to fit a whole history; {advice}")
+        hand = game.search.redeal_hand(self, seat, rng)
+        hand._next_seed = int(rng.integers(2**63))
         if self.offenders:
             hand.forfeit(self.offenders)
         return hand

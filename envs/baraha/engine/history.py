@@ -28,7 +28,8 @@ class History:
     """Follows a hand on a table of its own, so that each move is put into words once, and only if it is asked for."""
 
     def __init__(self, setup: Setup, dealt: np.ndarray, faces: Sequence[int]) -> None:
-        self._setup, self._faces = setup, faces
+        self._setup = setup
+        self._faces = faces
         self._records = dealt.copy()
         self.moves_told = 0
         self.events: list[Event] = []
@@ -37,11 +38,14 @@ class History:
 
     def tell(self, actions: Sequence[int], timing: Timing | None = None) -> None:
         """Add the events of the next move."""
-        game, before = self._setup.game, as_table(self._records.copy())
-        if timing and game.set_time:
-            game.set_time(as_table(self._records), *timing)
-        turns, moves = np.zeros((1, len(TURN_COLUMNS)), np.int64), np.zeros((1, 1, len(actions)), np.int64)
-        for seat, action in enumerate(actions, 0 if game.simultaneous else int(before.turn)):
+        game = self._setup.game
+        before = as_table(self._records.copy())
+        if timing and game.race:
+            game.race.set_time(as_table(self._records), timing.seat, timing.seconds)
+        turns = np.zeros((1, len(TURN_COLUMNS)), np.int64)
+        moves = np.zeros((1, 1, len(actions)), np.int64)
+        first_seat = 0 if game.simultaneous else int(before.turn)
+        for seat, action in enumerate(actions, first_seat):
             self._setup.kernels.answer_once(self._records, turns, moves, seat, action)
         self._add(list(game.words.move_events(before, actions, as_table(self._records), self._faces)))
         self.moves_told += 1
@@ -55,6 +59,7 @@ class History:
 
     def __deepcopy__(self, memo: dict[int, object]) -> Self:
         twin = copy.copy(self)  # Events never change, so they are shared.
-        twin._records, twin.events = self._records.copy(), list(self.events)
+        twin._records = self._records.copy()
+        twin.events = list(self.events)
         twin.known_to = [list(known) for known in self.known_to]
         return twin

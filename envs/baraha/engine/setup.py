@@ -20,6 +20,15 @@ MAX_TABLES = 1_048_576
 
 
 class Setup:
+    """A game at one table size, with one set of options.
+
+    Attributes:
+        players: The number of seats.
+        options: The game's `Options`, checked and with every default filled in.
+        faces: The real card behind each of a table's card numbers.
+        seats_at_once: K, the seats that act in one move: one in a game of turns, otherwise all.
+    """
+
     def __init__(self, game: Game, num_players: int | None = None, options: Mapping[str, Any] | None = None) -> None:
         self.game = game
         players = game.default_players if num_players is None else num_players
@@ -31,7 +40,7 @@ class Setup:
                 offer = f"its options are {', '.join(known)}" if known else "it has no options of its own"
                 raise WrongTypeError(f"unknown keyword {quoted(name)} for {game.name}; {offer}")
         self.options = game.options(**options).checked(self.players)
-        self.faces = tuple(self.options.cards())  # the real card behind each of a table's card numbers
+        self.faces = tuple(self.options.cards())
         self.seats_at_once = self.players if game.simultaneous else 1
 
     @functools.cached_property
@@ -46,8 +55,10 @@ class Setup:
     @property
     def variant(self) -> str | None:
         """The name of the game's variant that has these options, if there is one."""
-        named = self.game.variants.items()
-        return next((name for name, each in named if self.game.options(**each).checked(2) == self.options), None)
+        for name, options in self.game.variants.items():
+            if self.game.options(**options).checked(self.game.min_players) == self.options:
+                return name
+        return None
 
     @property
     def title(self) -> str:

@@ -86,6 +86,19 @@ def draw_card(table: Table) -> int:
 
 
 @rule
+def take_card(table: Table, card: int) -> int:
+    """Take this card out of the stock, so that `draw_card` cannot give it. Returns the card."""
+    top = table.drawn
+    for position in range(top, table.deck_size):
+        if table.deck[position] == card:
+            table.deck[position] = table.deck[top]
+            table.deck[top] = card
+            table.drawn = top + 1
+            break
+    return widen(card)
+
+
+@rule
 def seat_after(table: Table, seat: int, places: int) -> int:
     """The seat that is 0 to `players` places further round the table."""
     further = seat + places

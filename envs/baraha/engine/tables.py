@@ -1,5 +1,6 @@
 """The stepping core. Environments, batches, the arena, training, search and play all move their tables through it."""
 
+import copy
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
@@ -12,13 +13,13 @@ from baraha.engine.game import Event
 from baraha.engine.history import History, Timing, as_table
 from baraha.engine.setup import Setup, agent_name
 from baraha.engine.table import ANY_DEALER
-from baraha.engine.threads import Crew
+from baraha.engine.worker_pool import WorkerPool
 from baraha.errors import BarahaError, IllegalActionError
 
 NO_ACTION = -1
 # A smaller part is done sooner than it is handed to another thread.
-_FEWEST_TABLES_A_THREAD = 64
-_FIRST_ROOM = 64  # for the moves of a recorded hand
+_MIN_TABLES_PER_THREAD = 64
+_INITIAL_MOVES = 64  # A recorded hand has room for this many at first, and the room doubles when it runs out.
 
 
 class Decisions(NamedTuple):
@@ -40,8 +41,8 @@ class Step(NamedTuple):
     observation: np.ndarray  # int8 [T, K, D]
     action_mask: np.ndarray  # int8 [T, K, A]
     seat: np.ndarray  # int64 [T, K]
-    reward: np.ndarray  # float32 [T, num_players], for the hand that just ended
-    done: np.ndarray  # bool [T]; such a table is already dealt again
+    reward: np.ndarray  # float32 [T, num_players], for the hand that ended
+    done: np.ndarray  # bool [T]; with `autoreset`, such a table is already dealt again
     final_observation: np.ndarray | None  # int8 [T, num_players, D] if asked for; zeros where not done
 
 
@@ -49,38 +50,52 @@ class Tables:
     """`counts[i]` tables of `setups[i]`, all of one game.
 
     They move in one of two ways. With `ask` and `answer` each seat chooses in its own time, and a finished table stays
-    so until it is dealt again. With `step` all move at once, on `threads` threads, and are dealt again as they finish.
-    `recorded` tables keep their moves, and so have a history.
+    so until it is dealt again. With `step` all move at once, on `threads` threads. `recorded` tables keep their moves,
+    and so have a history.
+
+    Attributes:
+        records: [T] of the game's table dtype. A record is the whole of a table, its random state included.
+        rows: int64 [T], the numbers from 0 to T - 1.
+        turns: int64 [T, 4], how far each table's move has come, as `kernels` describes.
+        moves: int64 [T, N, K], the actions of each move, as `kernels` describes.
     """
 
     def __init__(self, setups: Sequence[Setup], counts: Sequence[int], *, recorded: bool = False, threads: int = 1):
         self.game = setups[0].game
-        self._setup = setups[0]
+        self._setup = setups[0]  # Its kernels serve every table size.
         self._setups = {setup.players: setup for setup in setups}
-        self.records = np.zeros(sum(counts), self.game.table)
-        for setup, count, end in zip(setups, counts, np.cumsum(counts), strict=True):
-            setup.lay_out(self.records[end - count : end])
         self.max_players = max(self._setups)
-        self.rows = np.arange(len(self.records))
-        self._at_once = self.max_players if self.game.simultaneous else 1
-        self._turns = np.zeros((len(self), len(kernels.TURN_COLUMNS)), np.int64)
-        self._moves = np.zeros((len(self), _FIRST_ROOM if recorded else 1, self._at_once), np.int64)
-        self._dealt = self.records.copy() if recorded else None
-        self._histories: dict[int, History] = {}
-        self._faces: dict[int, Sequence[int]] = {}  # of tables that were given a deck
-        self._timings: dict[int, Timing] = {}
-        self._threads = max(1, min(threads, len(self) // _FEWEST_TABLES_A_THREAD))
-        self._crew: Crew | None = None
+        self._seats_at_once = self.max_players if self.game.simultaneous else 1
+        self._threads = threads
+        self._pool: WorkerPool | None = None  # made by the first `step`
+
+        records = np.zeros(sum(counts), self.game.table)
+        first = 0
+        for setup, count in zip(setups, counts, strict=True):
+            setup.lay_out(records[first : first + count])
+            first += count
+        self._hold(records, recorded)
 
     @classmethod
     def of_records(cls, setup: Setup, records: np.ndarray) -> Self:
         """Tables that hold these records, or these rows of their bytes, with no move begun."""
         tables = cls([setup], [0])
-        tables.records, tables.rows = records.view(setup.game.table).reshape(-1), np.arange(len(records))
-        tables._turns, tables._moves = (
-            np.zeros((len(records), *each.shape[1:]), np.int64) for each in (tables._turns, tables._moves)
-        )
+        tables._hold(records.view(setup.game.table).reshape(-1))
         return tables
+
+    def _hold(self, records: np.ndarray, recorded: bool = False) -> None:
+        """Begin with these records, and with nothing else known about their hands."""
+        count = len(records)
+        self.records = records
+        self.rows = np.arange(count)
+        self.turns = np.zeros((count, len(kernels.TURN_COLUMNS)), np.int64)
+        self.moves = np.zeros((count, _INITIAL_MOVES if recorded else 1, self._seats_at_once), np.int64)
+        self._dealt = records.copy() if recorded else None  # each record as it was just after its deal
+        self._legal: np.ndarray | None = None  # int64 [T, K, 2], the action sets that `step` last showed
+        # These are by row, for the few tables that have one.
+        self._histories: dict[int, History] = {}
+        self._faces: dict[int, Sequence[int]] = {}  # where a fixed deck held other cards than the setup's
+        self._timings: dict[int, Timing] = {}
 
     def __len__(self) -> int:
         return len(self.records)
@@ -109,7 +124,7 @@ class Tables:
 
     @property
     def moves_made(self) -> np.ndarray:
-        return self._turns[:, kernels.MADE]
+        return self.turns[:, kernels.MOVES_MADE]
 
     def setup_at(self, row: int) -> Setup:
         return self._setups[int(self.records["players"][row])]
@@ -117,6 +132,13 @@ class Tables:
     def faces_at(self, row: int) -> Sequence[int]:
         """The real card behind each of the table's card numbers."""
         return self._faces.get(row) or self.setup_at(row).faces
+
+    def distinct_faces(self) -> set[Sequence[int]]:
+        """The values of `faces_at` over all tables. There are several only if fixed decks held different cards."""
+        faces = set(self._faces.values())
+        if not faces or len(self._faces) < len(self):
+            faces.add(self._setup.faces)
+        return faces
 
     # Dealing
 
@@ -127,65 +149,130 @@ class Tables:
         """
         rows = self.rows if rows is None else rows
         self.records["key"][rows] = keys
-        for kept in (self._histories, self._faces, self._timings):
-            for row in rows.tolist() if kept else ():
-                kept.pop(row, None)
+        _forget_rows(self._faces, rows)
         if decks is not None:
-            order = np.argsort(decks, axis=-1).argsort(axis=-1)
-            self.records["deck"][rows, : order.shape[-1]] = order
-            ascending = np.broadcast_to(np.sort(decks), (len(rows), order.shape[-1]))
-            other = (ascending != self.setup_at(rows[0]).faces).any(axis=1)
-            self._faces.update(zip(rows[other].tolist(), map(tuple, ascending[other].tolist()), strict=True))
-        (each_dealer := np.empty(len(rows), np.int64))[:] = dealers
+            self._stack_decks(rows, decks)
+        self._deal(rows, dealers, stacked=decks is not None)
+
+    def deal_next(self, rows: np.ndarray) -> None:
+        """Deal these tables the next hand of their series. If they had a fixed deck, they keep its cards."""
+        self.records["key"][rows] += STRIDE
+        self._deal(rows, ANY_DEALER, stacked=False)
+
+    def _deal(self, rows: np.ndarray, dealers: Any, stacked: bool) -> None:
+        _forget_rows(self._histories, rows)
+        _forget_rows(self._timings, rows)
+        dealer_of_row = np.empty(len(rows), np.int64)
+        dealer_of_row[:] = dealers
         dealt = self.records[:0] if self._dealt is None else self._dealt
-        self._setup.kernels.deal(self.records, self._turns, rows, each_dealer, decks is not None, dealt)
+        self._setup.kernels.deal(self.records, self.turns, rows, dealer_of_row, stacked, dealt)
 
-    def determinize(self, keys: np.ndarray, observations: np.ndarray, sources: np.ndarray) -> None:
-        """Fill each table at random, so that seat 0 is to move with the observation `sources[row]`."""
-        self.records["key"] = keys
-        self._setup.kernels.deal_to_fit(self.records, self._turns, observations, sources)
-
-    def take_back(self) -> np.ndarray:
-        """Undo a move at each determinized table. Returns its action, or NO_ACTION where none is left."""
-        self._setup.kernels.take_back_each(self.records, actions := np.empty(len(self), np.int64))
-        return actions
-
-    def reshuffle(self, keys: np.ndarray) -> None:
-        """Give the cards that are yet to be drawn, and the bots' chance, a new order for each key."""
-        self.records["stream"], self._turns[:, kernels.STREAM] = keys, scramble(keys).view(np.int64)
+    def _stack_decks(self, rows: np.ndarray, decks: Any) -> None:
+        """A table numbers its cards from 0 in ascending order, so it holds each real card's place in that order."""
+        numbers = np.argsort(decks, axis=-1).argsort(axis=-1)
+        deck_size = numbers.shape[-1]
+        self.records["deck"][rows, :deck_size] = numbers
+        faces = np.broadcast_to(np.sort(decks), (len(rows), deck_size))
+        unusual = (faces != self.setup_at(rows[0]).faces).any(axis=1)
+        self._faces.update(zip(rows[unusual].tolist(), map(tuple, faces[unusual].tolist()), strict=True))
 
     def vary_chance(self, numbers: Any) -> None:
         """Give the bots other random bits for each number, where tables have the same deal."""
-        streams = self._turns[:, kernels.STREAM].view(np.uint64)
+        streams = self.turns[:, kernels.BOT_STREAM].view(np.uint64)
         streams[:] = scramble(streams + STRIDE * np.asarray(numbers, np.uint64))
 
     def rewind(self, row: int) -> None:
         """Take a recorded hand back to its deal."""
         assert self._dealt is not None
         self.records[row] = self._dealt[row]
-        self._turns[row, [kernels.ANSWERED, kernels.DOUBTED, kernels.MADE]] = 0
+        self.turns[row, [kernels.ANSWERED, kernels.UNCHECKED, kernels.MOVES_MADE]] = 0
         self._histories.pop(row, None)
         self._timings.pop(row, None)
 
+    # Branching
+
     def take(self, rows: np.ndarray) -> Self:
-        """Copies of these tables, in this order and as often as they are named. They are not recorded."""
-        taken = type(self)([self._setup], [0])
-        taken._setups, taken.max_players, taken._at_once = self._setups, self.max_players, self._at_once
-        taken.records = _as_bytes(self.records)[rows].view(self.game.table)[:, 0]
-        taken.rows, taken._turns = np.arange(len(rows)), self._turns[rows]
-        pending = np.minimum(self.moves_made[rows], self._moves.shape[1] - 1)
-        taken._moves = self._moves[rows, pending][:, None].copy()
+        """Copies of these tables, in this order and as often as they are named. They are not recorded.
+
+        A copy goes on exactly as its table would. For play-outs that differ, `reshuffle` the copies.
+        """
+        taken = copy.copy(self)
+        taken._hold(_take_records(self.records, rows))
+        taken.turns = self.turns.take(rows, axis=0)
+        if self._dealt is None:
+            taken.moves = self.moves.take(rows, axis=0)
+        else:  # Keep only the move that is being chosen.
+            pending = np.minimum(self.moves_made[rows], self.moves.shape[1] - 1)
+            taken.moves[:, 0] = self.moves[rows, pending]
+        if self._legal is not None:
+            taken._legal = self._legal.take(rows, axis=0)
+        if self._faces:
+            taken._faces = {new: self._faces[old] for new, old in enumerate(rows.tolist()) if old in self._faces}
         return taken
+
+    def reshuffle(self, keys: np.ndarray) -> None:
+        """Draw afresh all chance that is still to come: the stock's order, reaction times and the bots' choices.
+
+        The cards that are held stay where they are. Tables with the same key, uint64 [T], get the same draws.
+        """
+        self.records["key"] = keys
+        self.records["stream"] = keys
+        self.records["stacked"] = False
+        self.turns[:, kernels.BOT_STREAM] = scramble(keys).view(np.int64)
+
+    def redealt(self, seats: np.ndarray, keys: np.ndarray) -> Self:
+        """New tables, at which each of `seats` [T] is to move and sees what it does here. All else is drawn afresh.
+
+        They are filled from blank records and those observations alone, so nothing hidden can reach them.
+        """
+        sizes = sorted(self._setups)
+        blanks = Tables([self._setups[size] for size in sizes], [1] * len(sizes))
+        worlds = copy.copy(self)
+        worlds._hold(_take_records(blanks.records, np.searchsorted(sizes, self.sizes)))
+        worlds._faces = dict(self._faces)
+
+        observations, _ = self.look(self.rows, seats)
+        fits = worlds.determinize(keys, observations, worlds.rows, seats)
+        if fits and self._legal is not None and worlds._legal is not None:
+            places = seats if self.game.simultaneous else 0
+            fits = np.array_equal(self._legal[self.rows, places], worlds._legal[self.rows, places])
+        if not fits:  # A game of the user's own may have a faulty rule.
+            raise BarahaError(
+                f"the rule `determinize` of {self.game.name} gave a table at which the seat is not to move with the "
+                "same observation and legal actions; it must set every field that `observe` and `legal` read"
+            )
+        return worlds
+
+    def determinize(self, keys: np.ndarray, observations: np.ndarray, sources: np.ndarray, seats: Any = 0) -> bool:
+        """Fill each table at random, so that its seat is to move with the observation `observations[sources[row]]`.
+
+        The game must have `search`. Tables with the same key, seat and observation come out the same. Returns False if
+        some table does not give its observation back, as happens when no table could give it.
+        """
+        self.records["key"] = keys
+        seat_of_row = np.empty(len(self), np.int64)
+        seat_of_row[:] = seats
+        self._legal = np.zeros((len(self), self._seats_at_once, 2), np.int64)
+        scratch = np.empty(self.game.observation.size, np.int8)
+        fill = self._setup.kernels.determinize_each
+        return fill(self.records, self.turns, self._legal, seat_of_row, observations, sources, scratch)
+
+    def take_back(self) -> np.ndarray:
+        """Undo a move at each table, which was determinized for seat 0. Returns the actions, or else NO_ACTION."""
+        actions = np.empty(len(self), np.int64)
+        self._setup.kernels.take_back_each(self.records, actions)
+        return actions
 
     # Seat by seat
 
     def ask(self, holders: np.ndarray, bot: int, rows: range | None = None) -> Decisions:
         """The decisions that wait on one bot, which holds the seats where `holders[row, seat] == bot`."""
         rows = range(len(self)) if rows is None else rows
-        found = np.empty((3, len(rows) * self._at_once), np.int64)
-        count = self._setup.kernels.list_waiting(self.records, self._turns, holders, bot, rows.start, rows.stop, found)
-        row, seat, noise = found[0, :count], found[1, :count], found[2, :count].view(np.uint64)
-        return Decisions(row, seat, *self.look(row, seat), noise)
+        found = np.empty((3, len(rows) * self._seats_at_once), np.int64)
+        count = self._setup.kernels.list_waiting(self.records, self.turns, holders, bot, rows.start, rows.stop, found)
+        row, seat, noise = found[0, :count], found[1, :count], found[2, :count]
+        observation, mask = self.look(row, seat)
+        return Decisions(row, seat, observation, mask, noise.view(np.uint64))
 
     def look(self, rows: np.ndarray, seats: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The observations [B, D] and masks [B, A] of the given seats, whether or not they are to move."""
@@ -199,18 +286,23 @@ class Tables:
 
         If `forgiving`, an illegal action then forfeits the hand. If not, its index is returned and no table moves.
         """
-        self._make_room()
-        fault = self._setup.kernels.answer(self.records, self._turns, self._moves, rows, seats, actions, forgiving)
+        self.make_room()
+        fault = self._setup.kernels.answer(self.records, self.turns, self.moves, rows, seats, actions, forgiving)
         return None if fault == kernels.NO_FAULT else fault
 
-    def play_compiled(self, holders: np.ndarray, ways: np.ndarray, rows: range) -> None:
-        """Make the baselines' decisions, and the forced ones of bots that need not see them."""
-        game, play = self.game, self._setup.kernels.play_compiled
-        size, actions = game.observation.size, game.num_actions
-        job = (holders, ways, rows.start, rows.stop)
-        scratch = (np.empty(size, np.int8), np.empty(actions, np.int8), np.empty(actions, np.float32))
-        while not play(self.records, self._turns, self._moves, *job, *scratch):
-            self._make_room()
+    def play_compiled(self, holders: np.ndarray, methods: np.ndarray, rows: range) -> None:
+        """Make the baselines' decisions, and the forced ones of bots that need not see them.
+
+        `methods` int64 [bots, 2] says how each bot decides, as `kernels.play_compiled` describes.
+        """
+        scratch = (
+            np.empty(self.game.observation.size, np.int8),
+            np.empty(self.game.num_actions, np.int8),
+            np.empty(self.game.num_actions, np.float32),
+        )
+        play = self._setup.kernels.play_compiled
+        while not play(self.records, self.turns, self.moves, holders, methods, rows.start, rows.stop, *scratch):
+            self.make_room()
 
     def forfeit(self, rows: Any, offenders: Any) -> None:
         """End hands at once. `offenders` are sets of seats."""
@@ -219,39 +311,63 @@ class Tables:
 
     def set_time(self, row: int, timing: Timing) -> None:
         """Give a seat its measured time in the race that the next move runs."""
-        if self.game.set_time is None or timing.seat >= self.setup_at(row).players:
+        if self.game.race is None or timing.seat >= self.setup_at(row).players:
             raise BarahaError(f"seat {timing.seat} of this game has no time to measure")
-        self.game.set_time(as_table(self.records, row), *timing)
+        self.game.race.set_time(as_table(self.records, row), timing.seat, timing.seconds)
         self._timings[row] = timing
 
-    def _make_room(self) -> None:
-        if self._dealt is not None and self.moves_made.max() >= self._moves.shape[1]:
-            self._moves = np.concatenate([self._moves, np.zeros_like(self._moves)], axis=1)
+    def make_room(self) -> None:
+        """See that every recorded table has room for one more move."""
+        if self._dealt is not None and self.moves_made.max() >= self.moves.shape[1]:
+            self.moves = np.concatenate([self.moves, np.zeros_like(self.moves)], axis=1)
 
     # All at once
 
-    def new_step(self, final_observation: bool, tables: int | None = None) -> Step:
-        """Empty arrays for `step` to fill."""
-        tables = len(self) if tables is None else tables
-        movers, seats, size = (tables, self._at_once), (tables, self.max_players), self.game.observation.size
+    def new_step(self, final_observation: bool, count: int | None = None) -> Step:
+        """Empty arrays for `step` to fill, for `count` tables or for all."""
+        count = len(self) if count is None else count
+        movers = (count, self._seats_at_once)
+        seats = (count, self.max_players)
+        size = self.game.observation.size
         return Step(
-            np.empty((*movers, size), np.int8),
-            np.empty((*movers, self.game.num_actions), np.int8),
-            np.empty(movers, np.int64),
-            np.empty(seats, np.float32),
-            np.empty(tables, np.bool_),
-            np.empty((*seats, size), np.int8) if final_observation else None,
+            observation=np.empty((*movers, size), np.int8),
+            action_mask=np.empty((*movers, self.game.num_actions), np.int8),
+            seat=np.empty(movers, np.int64),
+            reward=np.empty(seats, np.float32),
+            done=np.empty(count, np.bool_),
+            final_observation=np.empty((*seats, size), np.int8) if final_observation else None,
         )
 
-    def step(self, task: int, actions: np.ndarray, out: Step | None = None, stream: int = 0, position: int = 0) -> int:
-        """Do a task of `kernels.step` with `actions` [T, K]. The first after a deal must be SHOW."""
-        if self._crew is None:
-            self._crew, self._no_step = Crew(self._threads), self.new_step(True, 0)
-            self._legal = np.zeros((len(self), self._at_once, 2), np.int64)
-        observation, mask, seat, reward, done, final = out or self._no_step
-        final = self._no_step.final_observation if final is None else final
-        job = (task, stream, position, self.records, self._legal, actions, observation, mask, seat, reward, done, final)
-        return self._crew.run(self._setup.kernels.step, job)
+    def step(
+        self,
+        task: int,
+        actions: np.ndarray,
+        out: Step | None = None,
+        autoreset: bool = False,
+        stream: int = 0,
+        position: int = 0,
+    ) -> int:
+        """Do a task of `kernels.step` at every table, and return its result. The first after a deal must be SHOW.
+
+        Args:
+            task: One of SAMPLE, CHECK, CHECK_RANGE, SHOW, MOVE and MOVE_OR_FORFEIT.
+            actions: int64 [T, K]. SAMPLE writes them, and SHOW ignores them.
+            out: The arrays that SHOW and the moves fill.
+            autoreset: Whether those tasks deal a finished table again.
+            stream: The random stream of SAMPLE.
+            position: How much of that stream is used up.
+        """
+        if self._legal is None:
+            self._legal = np.zeros((len(self), self._seats_at_once, 2), np.int64)
+        threads = min(self._threads, len(self.records) // _MIN_TABLES_PER_THREAD) or 1
+        if self._pool is None or self._pool.size != threads:  # Copies share a pool, if they need as many threads.
+            self._pool = WorkerPool(threads)
+            self._empty_step = self.new_step(True, 0)  # A job has the same types whatever its task.
+        observation, mask, seat, reward, done, final = out or self._empty_step
+        if final is None:
+            final = self._empty_step.final_observation
+        arrays = (self.records, self._legal, actions, observation, mask, seat, reward, done, final)
+        return self._pool.run(self._setup.kernels.step, (task, autoreset, stream, position, *arrays))
 
     # Reading
 
@@ -273,7 +389,8 @@ class Tables:
         if self.records["over"][row]:
             return 0
         if self.game.simultaneous:
-            return (1 << int(self.records["players"][row])) - 1 - int(self._turns[row, kernels.ANSWERED])
+            all_seats = (1 << int(self.records["players"][row])) - 1
+            return all_seats & ~int(self.turns[row, kernels.ANSWERED])
         return 1 << int(self.records["turn"][row])
 
     def dealer_at(self, row: int) -> int:
@@ -311,7 +428,7 @@ class Tables:
     def moves_at(self, row: int, first: int = 0) -> list[tuple[int, ...]]:
         """For each move, the actions of the seats that made it."""
         at_once = self.setup_at(row).seats_at_once
-        return list(map(tuple, self._moves[row, first : self._turns[row, kernels.MADE], :at_once].tolist()))
+        return list(map(tuple, self.moves[row, first : self.turns[row, kernels.MOVES_MADE], :at_once].tolist()))
 
     def timing_at(self, row: int) -> Timing | None:
         return self._timings.get(row)
@@ -319,7 +436,8 @@ class Tables:
     def deck_at(self, row: int) -> list[int]:
         """Every card, in the order in which the hand deals and draws them."""
         assert self._dealt is not None
-        records, faces = self._dealt[row : row + 1].copy(), self.faces_at(row)
+        records = self._dealt[row : row + 1].copy()
+        faces = self.faces_at(row)
         self._setup.kernels.finish_shuffle(records)
         return [faces[card] for card in records["deck"][0, : len(faces)]]
 
@@ -329,8 +447,10 @@ class Tables:
         if row not in self._histories:
             self._histories[row] = History(self.setup_at(row), self._dealt[row : row + 1], self.faces_at(row))
         history = self._histories[row]
-        for left, actions in reversed(list(enumerate(reversed(self.moves_at(row, history.moves_told))))):
-            history.tell(actions, None if left else self._timings.get(row))
+        new_moves = self.moves_at(row, history.moves_told)
+        for number, actions in enumerate(new_moves, start=1):
+            is_last = number == len(new_moves)  # Only the last move of a hand can be its race.
+            history.tell(actions, self._timings.get(row) if is_last else None)
         forfeits = [
             Event("forfeit", offender, f"{agent_name(offender)} forfeits the hand with an illegal action")
             for offender in self.offenders_at(row)
@@ -348,10 +468,21 @@ class Tables:
         for name, stored in fields.items():
             field = self.records[name]
             field[...] = np.ascontiguousarray(stored).view(field.dtype).reshape(field.shape)
-        self._turns[:] = 0
-        self._turns[:, kernels.STREAM] = scramble(self.keys).view(np.int64)
+        self.turns[:] = 0
+        self.turns[:, kernels.BOT_STREAM] = scramble(self.keys).view(np.int64)
+
+
+def _forget_rows(by_row: dict[int, Any], rows: np.ndarray) -> None:
+    if by_row:
+        for row in rows.tolist():
+            by_row.pop(row, None)
+
+
+def _take_records(records: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """`records[rows]`, by way of their bytes. NumPy copies records field by field, which takes many times as long."""
+    return _as_bytes(records).take(rows, axis=0).view(records.dtype)[:, 0]
 
 
 def _as_bytes(array: np.ndarray) -> np.ndarray:
-    """uint8 [len, bytes]. NumPy copies records field by field, which takes many times as long."""
+    """A view as uint8 [len, bytes]."""
     return array.view(np.uint8).reshape(len(array), array.itemsize * math.prod(array.shape[1:]))

@@ -158,12 +158,12 @@ def solve(
     )
     if out is not None:
         check_new_files(user_path(out))
-    if setup.game.public_tree is None or setup.players != 2:
+    if setup.game.exact is None or setup.players != 2:
         raise BarahaError(
             "solve takes a short deck of 1234 at two seats, such as 1234-small; for others, see baraha.openspiel"
         )
     if (decisions := decisions_in(setup)) > MOST_DECISIONS:
-        why = _too_large(setup, setup.game.public_tree().estimate_decisions(setup), "decisions", MOST_DECISIONS)
+        why = _too_large(setup, setup.game.exact.load().estimate_decisions(setup), "decisions", MOST_DECISIONS)
         raise NoExactAnswerError(f"{why}; solve 1234-medium, or train a bot")
     with progress_bar(f"Listing about {decisions:,.0f} decisions") as show:
         tree = public_tree(setup)
@@ -180,13 +180,13 @@ def solve(
 
 def decisions_in(setup: Setup) -> float:
     """About how many the game's public tree has. Infinite if it has no such tree."""
-    module = setup.game.public_tree() if setup.game.public_tree and setup.players == 2 else None
+    module = setup.game.exact.load() if setup.game.exact and setup.players == 2 else None
     return _remembered(module.estimate_decisions, setup) if module and len(setup.faces) <= module.MOST_CARDS else np.inf
 
 
 def public_tree(setup: Setup) -> Any:
-    assert setup.game.public_tree is not None
-    make = setup.game.public_tree().PublicTree
+    assert setup.game.exact is not None
+    make = setup.game.exact.load().PublicTree
     return _remembered(make, setup) if decisions_in(setup) <= QUICK_DECISIONS else make(setup)
 
 
@@ -207,9 +207,9 @@ def _refuse_if_too_many_histories(setup: Setup, decisions: float) -> None:
         why = f"this bot needs whole private histories, and {_too_large(setup, size, unit, MOST_HISTORIES)}"
         raise NoExactAnswerError(f"{why}; use a smaller deck, or `baraha exploit` for a lower bound")
     if (
-        setup.game.public_tree
+        setup.game.exact
         and setup.players == 2
-        and (decisions := setup.game.public_tree().estimate_decisions(setup)) > MOST_DECISIONS
+        and (decisions := setup.game.exact.load().estimate_decisions(setup)) > MOST_DECISIONS
     ):
         why = _too_large(setup, decisions, "decisions", MOST_DECISIONS)
     else:

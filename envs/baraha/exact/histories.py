@@ -109,7 +109,8 @@ class HistoryTree:
             self._layers.append(_Layer.of(self._chance, children))
             rows, actions = self._layers[-1].choices()
         self._events = functools.lru_cache(200_000)(self._tell)
-        for depth, layer in enumerate(self._layers[:-1] if not setup.game.observes_history else []):
+        observes_history = setup.game.exact is not None and setup.game.exact.observes_history
+        for depth, layer in enumerate([] if observes_history else self._layers[:-1]):
             known = [[hash(each) for each in self._events(depth, edge)] for edge in range(len(layer.child))]
             layer.told = np.array(known, np.int64).T.view(np.uint64)
 

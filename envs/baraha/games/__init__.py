@@ -52,9 +52,11 @@ def find_game(game: str | Game) -> Game:
 
 
 def make_setup(game: str | Game | Setup, players: int | None = None, options: Mapping[str, Any] | None = None) -> Setup:
-    """The table that a user's arguments describe. A variant's name stands for its options, and seats two."""
+    """The table that a user's arguments describe. A variant's name stands for its options and fewest seats."""
     if isinstance(game, Setup):
         return game
     found = find_game(game)
     variant = found.variants.get(game.strip().lower().removesuffix("-v0"), {}) if isinstance(game, str) else {}
-    return Setup(found, 2 if variant and players is None else players, overridden(variant, options or {}))
+    if variant and players is None:
+        players = found.min_players
+    return Setup(found, players, overridden(variant, options or {}))

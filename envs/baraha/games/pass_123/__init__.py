@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from baraha.engine.capabilities import Race, Search
 from baraha.engine.game import Game, Rules, Share
 from baraha.engine.table import Table
 from baraha.games.pass_123 import observation, rules
 from baraha.games.pass_123.baselines import BASELINES
 from baraha.games.pass_123.determinize import determinize
 from baraha.games.pass_123.options import PassOptions
-from baraha.games.pass_123.race import as_chance_event, set_time
+from baraha.games.pass_123.race import loss_probabilities, set_loser, set_time
 from baraha.games.pass_123.redeal import redeal
 from baraha.games.pass_123.table import MAX_PLAYERS, NUM_ACTIONS, TABLE
 from baraha.games.pass_123.text import WordsPass
@@ -47,9 +48,7 @@ GAME = Game(
     table_shares=(Share("limit_share", "Reached the pass limit", _nobody_safe),),
     options=PassOptions,
     yardsticks=BASELINES,
-    determinize=determinize,
-    redeal=redeal,
-    set_time=set_time,
-    race=as_chance_event,
+    search=Search(determinize, redeal_hand=redeal),
+    race=Race(set_time, loss_probabilities, set_loser),
     picture=_picture,
 )

@@ -73,32 +73,45 @@ def pile(table: Table) -> list[tuple[int, float]]:
     return [(seat, float(landed[0])) for landed, seat in landings]
 
 
-def as_chance_event(table: Table, loser: int | None = None) -> np.ndarray | None:
-    """Each seat's chance to lose the race that this table has run, or None if it has run none. `loser` then loses."""
-    from scipy.special import ndtr
+def set_loser(table: Table, seat: int) -> None:
+    table.loser = seat
+
+
+def loss_probabilities(table: Table) -> np.ndarray | None:
+    """Each seat's probability of losing the race that this table has run, or None if it has run none.
+
+    A seat with no set, whose reaction takes t, loses if the others with no set are all quicker than t, and the last
+    completer lands less than t after the first. The probability of both is integrated over t and the first completer's
+    time, on a grid of their standard normal values. The completers share what is left.
+    """
+    from scipy.special import ndtr  # the normal distribution's CDF
 
     if table.loser == NOBODY:
         return None
-    table.loser = table.loser if loser is None else loser
-    complete, watching = (
-        (int(seats) >> np.arange(table.players) & 1) == 1 for seats in (table.completers, table.watchers)
-    )
+    seats = np.arange(table.players)
+    complete = (int(table.completers) >> seats & 1) == 1
+    watching = (int(table.watchers) >> seats & 1) == 1
     if complete.all():
         return complete / complete.sum()
-    medians, sigma = np.where(watching, table.watching_median, table.looking_median), float(table.reaction_sigma)
+    medians = np.where(watching, table.watching_median, table.looking_median)
+    sigma = float(table.reaction_sigma)
     if sigma == 0:
         slowest = ~complete & (medians == medians[~complete].max())
         return slowest / slowest.sum()
 
-    # A seat with no set loses if its time beats those of its like, and the gap from the first completer to the last.
-    normals = np.linspace(-7, 7, 281)
-    weights = np.exp(-(normals**2) / 2) / np.exp(-(normals**2) / 2).sum()
-    first, sets, chances = np.exp(sigma * normals), complete.sum(), np.zeros(table.players)
+    grid = np.linspace(-7, 7, 281)
+    weights = np.exp(-(grid**2) / 2) / np.exp(-(grid**2) / 2).sum()
+    relative_times = np.exp(sigma * grid)  # as multiples of a median
+    num_completers = complete.sum()
+    probabilities = np.zeros(table.players)
     for median in np.unique(medians[~complete]):
-        times = median * first
-        last = np.log(first[:, None] + times / table.looking_median) / sigma
-        within_gap = sets * weights @ (ndtr(last) - ndtr(normals)[:, None]) ** (sets - 1)
-        quicker = ndtr(np.log(times / medians[~complete, None]) / sigma).prod(axis=0) / ndtr(normals)
-        chances[~complete & (medians == median)] = weights @ (within_gap * quicker)
-    chances[complete] = max(0, 1 - chances.sum()) / sets if sets > 1 else 0
-    return chances / chances.sum()
+        times = median * relative_times
+        # [first completer's time, t]: the normal value at which another completer lands t after the first.
+        deadline = np.log(relative_times[:, None] + times / table.looking_median) / sigma
+        completers_in_time = num_completers * weights @ (ndtr(deadline) - ndtr(grid)[:, None]) ** (num_completers - 1)
+        # The product includes this seat's own term, which the division takes out.
+        others_quicker = ndtr(np.log(times / medians[~complete, None]) / sigma).prod(axis=0) / ndtr(grid)
+        probabilities[~complete & (medians == median)] = weights @ (completers_in_time * others_quicker)
+    if num_completers > 1:
+        probabilities[complete] = max(0, 1 - probabilities.sum()) / num_completers
+    return probabilities / probabilities.sum()

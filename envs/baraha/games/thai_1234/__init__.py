@@ -1,11 +1,10 @@
 """1234, from Thailand: raise the count by 1 to 4, pass, or drop out."""
 
-import functools
-import importlib
 from collections.abc import Sequence
 
 import numpy as np
 
+from baraha.engine.capabilities import ExactAnswers, Search
 from baraha.engine.game import Game, Rules, Share
 from baraha.engine.table import Table
 from baraha.games.thai_1234 import observation, rules
@@ -46,10 +45,7 @@ GAME = Game(
     options=Deck,
     variants=SHORT_DECKS,
     yardsticks=BASELINES,
-    determinize=determinize,
-    take_back=take_back,
-    redeal=redeal,
-    public_tree=functools.partial(importlib.import_module, f"{__name__}.public_tree"),
-    observes_history=True,
+    search=Search(determinize, take_back=take_back, redeal_hand=redeal),
+    exact=ExactAnswers(f"{__name__}.public_tree", observes_history=True),
     picture=_picture,
 )
