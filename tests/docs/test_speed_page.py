@@ -33,7 +33,7 @@ def test_the_page_holds_the_recorded_results(speed, results, tmp_path):
 
 
 @pytest.mark.parametrize(("times", "missed"), [(19.99, True), (20.01, False)])
-def test_a_ratio_below_its_target_is_told(speed, results, times, missed):
+def test_a_ratio_below_its_guard_is_told(speed, results, times, missed):
     results["move"]["act"]["rate"] = times * results["move"]["predict"]["rate"]
     assert any("`predict`" in line for line in speed("report").shortfalls(results)) == missed
 

@@ -9,13 +9,14 @@ from matplotlib.ticker import FuncFormatter
 from tools.measure.speed.comparisons import GAMES
 from tools.measure.speed.loops import in_short
 
+ENVIRONMENT_PARTS = ("batch", "env", "vec_env")
 _OURS, _SECOND, _PEER, _LIMIT = "#1b6b50", "#c2571a", "#8a94a0", "#d5dae0"
 _TICKS = FuncFormatter(lambda value, _: f"{value / 1e6:g} M" if value >= 1e6 else f"{value:,.10g}")
 
 
 def environments(results: dict[str, Any]) -> list[dict[str, Any]]:
     """Every environment that was timed, quickest first."""
-    sides = [side for group in ("batch", "env", "vec_env") for side in results[group].values()]
+    sides = [side for group in ENVIRONMENT_PARTS for side in results[group].values()]
     return sorted(sides, key=lambda side: -side["rate"])
 
 

@@ -40,11 +40,11 @@ def aec_loop(env: Any, sampler: type[Any] | None) -> Load:
     return Load(run, env.last()[0]["observation"].size)
 
 
-def legal_choices(masks: np.ndarray, chance: np.random.Generator) -> np.ndarray:
+def legal_choices(masks: np.ndarray, generator: np.random.Generator) -> np.ndarray:
     """A uniform legal action for each row."""
     rows, actions = np.divmod(np.flatnonzero(masks.view(np.bool_)), masks.shape[1])
     counts = np.bincount(rows)
-    return actions[counts.cumsum() - 1 - (chance.random(len(masks)) * counts).astype(np.int64)]
+    return actions[counts.cumsum() - 1 - (generator.random(len(masks)) * counts).astype(np.int64)]
 
 
 def some_decisions(game: str) -> list[dict[str, np.ndarray]]:

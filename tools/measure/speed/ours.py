@@ -46,10 +46,10 @@ def vec_env(game: str, tables: int) -> Load:
     from baraha_training import sb3
 
     played = sb3.vec_env(game, tables, PLAYERS, opponents="greedy", seed=0)
-    size, chance = played.reset().shape[1], np.random.default_rng(0)
+    size, generator = played.reset().shape[1], np.random.default_rng(0)
 
     def run() -> int:
-        played.step(legal_choices(played.action_masks(), chance))
+        played.step(legal_choices(played.action_masks(), generator))
         return tables
 
     return Load(run, size)

@@ -44,17 +44,17 @@ def pettingzoo_leduc(our_sampler: bool = False) -> Load:
 def open_spiel(name: str) -> Load:
     import pyspiel
 
-    game, chance = pyspiel.load_game(name), random.Random(0)
+    game, generator = pyspiel.load_game(name), random.Random(0)
 
     def run() -> int:
         state, steps = game.new_initial_state(), 0
         while not state.is_terminal():
             if state.is_chance_node():
-                state.apply_action(chance.choices(*zip(*state.chance_outcomes(), strict=True))[0])
+                state.apply_action(generator.choices(*zip(*state.chance_outcomes(), strict=True))[0])
             else:
                 state.observation_tensor()
                 state.legal_actions_mask()
-                state.apply_action(chance.choice(state.legal_actions()))
+                state.apply_action(generator.choice(state.legal_actions()))
                 steps += 1
         return steps
 
@@ -64,12 +64,12 @@ def open_spiel(name: str) -> Load:
 def rlcard(name: str) -> Load:
     import rlcard
 
-    game, chance = rlcard.make(name, config={"seed": 0}), random.Random(0)
+    game, generator = rlcard.make(name, config={"seed": 0}), random.Random(0)
 
     def run() -> int:
         state, steps = game.reset()[0], 0
         while not game.is_over():
-            state = game.step(chance.choice(list(state["legal_actions"])))[0]
+            state = game.step(generator.choice(list(state["legal_actions"])))[0]
             steps += 1
         return steps
 
@@ -80,12 +80,12 @@ def cart_poles(tables: int) -> Load:
     import gymnasium
     from stable_baselines3.common.vec_env import DummyVecEnv
 
-    poles, chance = DummyVecEnv([lambda: gymnasium.make("CartPole-v1")] * tables), np.random.default_rng(0)
+    poles, generator = DummyVecEnv([lambda: gymnasium.make("CartPole-v1")] * tables), np.random.default_rng(0)
     poles.seed(0)
     size = np.shape(poles.reset())[1]
 
     def run() -> int:
-        poles.step(chance.integers(2, size=tables))
+        poles.step(generator.integers(2, size=tables))
         return tables
 
     return Load(run, size)

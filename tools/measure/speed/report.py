@@ -3,64 +3,75 @@
 import json
 import re
 import statistics
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from tools.measure.speed import charts
-from tools.measure.speed.comparisons import GAMES, GROUPS
+from tools.measure.speed.comparisons import GAMES, GROUPS, Ratio
 from tools.measure.speed.exact import PEER
 from tools.measure.speed.loops import PLAYERS, in_short
 
 _MOST_TIMES_THE_PEER = 10
-_SECTION = re.compile(r"(<!-- measured: (\w+) -->\n).*?(<!-- end of measured -->)", re.DOTALL)
+_SECTION = re.compile(
+    r"(?P<start><!-- measured: (?P<name>\w+) -->\n)(?P<text>.*?)(?P<end><!-- end of measured -->)", re.DOTALL
+)
 
 
 def write_report(results: dict[str, Any], folder: Path, docs: Path) -> None:
-    """Rewrite the page and its charts, and print its sections."""
-    samples = json.loads((folder / "training_memory.json").read_text(encoding="utf-8"))["samples"]
-    sections = {
-        "ratios": ratio_table(results),
-        "machine": _machine(results["machine"]),
-        "environments": _environments(results),
-        "goal": _goal(results["goal"]),
-        "exact": _exact(results["exact"]),
-        "scaling": _scaling(results["scaling"]),
-        "start_up": _start_up(results["start_up"]),
-        "training_memory": _training_memory(samples),
-    }
+    """Rewrite the page and its charts, and print its sections. A part with no results keeps what the page has."""
+    images = docs / "images"
+    sections = {"ratios": ratio_table(results), "machine": _machines(results["machines"])}
+    tables = {"goal": _goal, "exact": _exact, "scaling": _scaling, "start_up": _start_up}
+    sections |= {part: table(results[part]) for part, table in tables.items() if part in results}
+    if all(part in results for part in charts.ENVIRONMENT_PARTS):
+        sections["environments"] = _environments(results)
+        charts.draw_environments(results, images / "speed.png")
+    if "scaling" in results:
+        charts.draw_scaling(results["scaling"], images / "speed-scaling.png")
+    if (memory_file := folder / "training_memory.json").exists():
+        samples = json.loads(memory_file.read_text(encoding="utf-8"))["samples"]
+        sections["training_memory"] = _training_memory(samples)
+        charts.draw_training_memory(samples, images / "speed-training-memory.png")
+
+    def rewritten(found: re.Match[str]) -> str:
+        return found["start"] + sections.get(found["name"], found["text"]) + found["end"]
+
     page = docs / "speed.md"
-    text = _SECTION.sub(lambda found: found[1] + sections[found[2]] + found[3], page.read_text(encoding="utf-8"))
-    page.write_text(text, encoding="utf-8", newline="\n")
-    charts.draw_environments(results, docs / "images" / "speed.png")
-    charts.draw_scaling(results["scaling"], docs / "images" / "speed-scaling.png")
-    charts.draw_training_memory(samples, docs / "images" / "speed-training-memory.png")
+    page.write_text(_SECTION.sub(rewritten, page.read_text(encoding="utf-8")), encoding="utf-8", newline="\n")
     print("\n".join(sections.values()))
 
 
 def shortfalls(results: dict[str, Any]) -> list[str]:
-    """A line for each ratio that is below its target."""
+    """A line for each ratio of these results that is below its guard."""
     lines = []
-    for name, group in GROUPS.items():
-        for ratio in group.ratios:
-            ours, beside = results[name][ratio.ours], results[name][ratio.beside]
-            if (times := ours["rate"] / beside["rate"]) < (ratio.at_least or 0):
-                lines.append(f"{ours['label']}: {times:.2f} x {beside['label']}, not {ratio.at_least:g} x")
-    if (times := results["exact"]["1234-large"]["seconds"] / results["exact"][PEER]["seconds"]) > _MOST_TIMES_THE_PEER:
-        lines.append(f"1234-large takes {times:.1f} times as long as {PEER}, not {_MOST_TIMES_THE_PEER}")
+    for ratio, ours, beside in _ratios(results):
+        times = ours["rate"] / beside["rate"]
+        if ratio.at_least and times < ratio.at_least:
+            lines.append(f"{ours['label']}: {times:.2f} x {beside['label']}, not {ratio.at_least:g} x")
+    if "exact" in results:
+        times = results["exact"]["1234-large"]["seconds"] / results["exact"][PEER]["seconds"]
+        if times > _MOST_TIMES_THE_PEER:
+            lines.append(f"1234-large takes {times:.1f} times as long as {PEER}, not {_MOST_TIMES_THE_PEER}")
     return lines
 
 
 def ratio_table(results: dict[str, Any]) -> str:
     rows = []
-    for name, group in GROUPS.items():
-        for ratio in group.ratios:
-            ours, beside = results[name][ratio.ours], results[name][ratio.beside]
-            laps = [mine / theirs for mine, theirs in zip(ours["rates"], beside["rates"], strict=True)]
-            times = ours["rate"] / beside["rate"]
-            sides = [cell for side in (ours, beside) for cell in (side["label"], in_short(side["rate"]))]
-            rows.append([*sides, f"**{in_short(times)} x**", f"{in_short(min(laps))} to {in_short(max(laps))}"])
+    for _, ours, beside in _ratios(results):
+        laps = [mine / theirs for mine, theirs in zip(ours["rates"], beside["rates"], strict=True)]
+        times = ours["rate"] / beside["rate"]
+        sides = [ours["label"], in_short(ours["rate"]), beside["label"], in_short(beside["rate"])]
+        rows.append([*sides, f"**{in_short(times)} x**", f"{in_short(min(laps))} to {in_short(max(laps))}"])
     return _table(["Baraha", "Steps/s", "Beside", "Steps/s", "Ratio", "Lap by lap"], rows)
+
+
+def _ratios(results: dict[str, Any]) -> Iterator[tuple[Ratio, dict[str, Any], dict[str, Any]]]:
+    """Each ratio that has results, with those of our side and of the side beside it."""
+    for name, group in GROUPS.items():
+        if name in results:
+            for ratio in group.ratios:
+                yield ratio, results[name][ratio.ours], results[name][ratio.beside]
 
 
 def _environments(results: dict[str, Any]) -> str:
@@ -104,8 +115,8 @@ def _scaling(scaling: dict[str, Any]) -> str:
 
 def _start_up(start_up: dict[str, Any]) -> str:
     rows = [
-        [f'`baraha.{each["interface"]}("{each["game"]}")`', f"{each['warm']:.1f} s", f"{each['cold']:.1f} s"]
-        for each in start_up["first_step"]
+        [f'`baraha.{start["interface"]}("{start["game"]}")`', f"{start['warm']:.1f} s", f"{start['cold']:.1f} s"]
+        for start in start_up["first_step"]
     ]
     return f"{_table(['First step of', 'Warm', 'Cold'], rows)}\n`baraha --help` answers in {start_up['help']:.2f} s.\n"
 
@@ -120,11 +131,17 @@ def _training_memory(samples: Sequence[Sequence[float]]) -> str:
     )
 
 
-def _machine(machine: dict[str, Any]) -> str:
-    versions = ", ".join(f"{name} {version}" for name, version in machine["versions"].items())
-    return (
-        f"Measured on {machine['cores']} cores of {machine['processor']} under {machine['system']}, with {versions}.\n"
-    )
+def _machines(machines: dict[str, Any]) -> str:
+    """Where the parts were measured. They are named only if that was not all in one place."""
+    parts_by_machine: dict[str, list[str]] = {}
+    for part, machine in machines.items():
+        gpu = f" and one {machine['gpu']}" if machine["gpu"] else ""
+        versions = ", ".join(f"{name} {version}" for name, version in machine["versions"].items())
+        where = f"{machine['cores']} cores of {machine['processor']}{gpu} under {machine['system']}, with {versions}"
+        parts_by_machine.setdefault(where, []).append(f"`{part}`")
+    if len(parts_by_machine) == 1:
+        return f"Measured on {next(iter(parts_by_machine))}.\n"
+    return "".join(f"- {', '.join(parts)}: measured on {where}.\n" for where, parts in parts_by_machine.items())
 
 
 def _table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
