@@ -11,7 +11,7 @@ from baraha.engine.history import Timing, as_table
 from baraha.engine.kernels import ILLEGAL, NO_ROOM
 from baraha.engine.setup import Setup
 from baraha.engine.table import Table
-from baraha.engine.tables import Tables
+from baraha.engine.tables import PLAYED, Tables
 from baraha.errors import BarahaError
 
 _INT8 = np.dtype(np.int8)  # NumPy would look this up for each array.
@@ -96,6 +96,7 @@ class Hand:
             return self.answer(seat, action)
         if waiting != ILLEGAL:
             self.waiting = waiting
+            PLAYED.decisions += 1
         return waiting != ILLEGAL
 
     def move(self, actions: Sequence[int], timing: Timing | None = None) -> None:

@@ -22,6 +22,21 @@ _MIN_TABLES_PER_THREAD = 64
 _INITIAL_MOVES = 64  # A recorded hand has room for this many at first, and the room doubles when it runs out.
 
 
+class Tally:
+    """How many actions this process has given to tables, other than the baselines' and those that were made for a bot.
+
+    A benchmark reads it, so that it need not take an algorithm's word for how much was played.
+    """
+
+    __slots__ = ("decisions",)
+
+    def __init__(self) -> None:
+        self.decisions = 0
+
+
+PLAYED = Tally()
+
+
 class Decisions(NamedTuple):
     """B seats that must each choose an action."""
 
@@ -288,6 +303,7 @@ class Tables:
         """
         self.make_room()
         fault = self._setup.kernels.answer(self.records, self.turns, self.moves, rows, seats, actions, forgiving)
+        PLAYED.decisions += len(rows)
         return None if fault == kernels.NO_FAULT else fault
 
     def play_compiled(self, holders: np.ndarray, methods: np.ndarray, rows: range) -> None:
@@ -366,6 +382,9 @@ class Tables:
         observation, mask, seat, reward, done, final = out or self._empty_step
         if final is None:
             final = self._empty_step.final_observation
+        if task in (kernels.MOVE, kernels.MOVE_OR_FORFEIT):
+            finished = 0 if autoreset else int(np.count_nonzero(self.over))  # These ignore their actions.
+            PLAYED.decisions += actions.size - finished * self._seats_at_once
         arrays = (self.records, self._legal, actions, observation, mask, seat, reward, done, final)
         return self._pool.run(self._setup.kernels.step, (task, autoreset, stream, position, *arrays))
 

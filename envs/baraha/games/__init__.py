@@ -19,6 +19,11 @@ def game_ids() -> list[str]:
     return [*_FOLDERS, *_registered]
 
 
+def is_built_in(game: Game) -> bool:
+    """Whether it comes with Baraha, so that every process knows it by its id."""
+    return game.id in _FOLDERS and find_game(game.id) == game
+
+
 def add_game(game: Game) -> None:
     if not isinstance(game, Game):
         raise WrongTypeError(f"expected a Game, not {game!r}")
