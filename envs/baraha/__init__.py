@@ -1,12 +1,13 @@
 """Thai 1234 and Filipino 1-2-3 Pass as fast multi-agent environments, with bots and measures of their strength.
 
-The names in `__all__` here, in `baraha.authoring` and in `baraha.openspiel` are public. Every other module is internal.
+The names in `__all__` here, in `baraha.authoring`, `baraha.openspiel` and `baraha.textarena` are public. Every other
+module is internal.
 """
 
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from baraha._api import batch, env, gym_env, load_bot, parallel_env, register_game
+from baraha._api import batch, env, gym_env, load_bot, parallel_env, register_game, text_env
 from baraha.bots.mixture import mixture
 from baraha.errors import BarahaError
 
@@ -30,6 +31,7 @@ __all__ = [
     "parallel_env",
     "register_game",
     "solve",
+    "text_env",
 ]
 
 # These load on first use, so that an environment starts without SciPy and Pydantic.

@@ -9,6 +9,8 @@ from baraha.bots.bot import Bot
 from baraha.bots.loading import make_bot
 from baraha.engine.game import Game
 from baraha.games import VARIANTS, add_game, game_ids, make_setup
+from baraha.text.env import TextTable
+from baraha.text.question import DEFAULT_RETRIES
 
 
 def env(
@@ -47,6 +49,28 @@ def parallel_env(
     Seats that can only wait may be left out of a step.
     """
     return ParallelTable(make_setup(game, num_players, options), render_mode, on_illegal)
+
+
+def text_env(
+    game: str | Game,
+    num_players: int | None = None,
+    *,
+    retries: int = DEFAULT_RETRIES,
+    render_mode: str | None = None,
+    **options: Any,
+) -> TextTable:
+    """One table as a PettingZoo AEC environment of strings, for language models. An episode is one hand.
+
+    Args:
+        retries: How many more replies an agent may give after an unreadable or illegal one. It then forfeits, which
+            ends the hand with -1 for it and 0 for the others.
+        game, num_players, render_mode, options: As for `env`.
+
+    Returns:
+        An environment whose observations are whole prompts, and whose actions are replies that end with a move. Forced
+        moves are played without asking. Each info has `legal_moves`, `refusal` and `illegal_action`.
+    """
+    return TextTable(make_setup(game, num_players, options), render_mode, retries)
 
 
 def gym_env(

@@ -56,6 +56,24 @@ def views_along(env, deck, dealer, actions, seat):
     return views
 
 
+def prompts_along(env, deck, dealer, actions, seat):
+    """What the text environment asks a seat along the same hand. Its first reply is refused, to see the reason too."""
+    agent, text = f"player_{seat}", baraha.text_env(env.metadata["name"], len(env.possible_agents))
+    for table in (env, text):
+        table.reset(seed=0, options={"deck": deck, "dealer": dealer})
+    prompts = []
+    for action in actions:
+        if len(legal(env.observe(env.agent_selection))) > 1:
+            assert text.agent_selection == env.agent_selection
+            if env.agent_selection == agent:
+                if not prompts:
+                    text.step("[hand down]")
+                prompts.append((text.observe(agent), text.infos[agent]))
+            text.step(env.describe_action(action))
+        env.step(action)
+    return prompts
+
+
 @pytest.mark.parametrize("num_players", range(2, 6))
 def test_1234_hides_other_hands_dropped_cards_and_the_stock(num_players):
     rng = random.Random(num_players)
@@ -71,6 +89,9 @@ def test_1234_hides_other_hands_dropped_cards_and_the_stock(num_players):
         if other_actions is not None:
             expected = views_along(env, deck, dealer, actions, seat)
             assert views_along(env, other_deck, dealer, other_actions, seat) == expected
+            if compared % 4 == 0:
+                expected = prompts_along(env, deck, dealer, actions, seat)
+                assert prompts_along(env, other_deck, dealer, other_actions, seat) == expected
             compared += 1
             with_drops += DROP in actions
 
@@ -108,12 +129,15 @@ def two_rounds_alike_to(seat, num_players, dealer, rng):
 def test_123pass_hides_unseen_cards_gaze_and_pending_choices(num_players):
     rng = random.Random(num_players)
     env = baraha.env("123pass", num_players=num_players, on_illegal="raise")
-    for _ in range(240 // num_players):
+    for compared in range(240 // num_players):
         dealer, seat = rng.randrange(num_players), rng.randrange(num_players)
         (deck, actions), (other_deck, other_actions) = two_rounds_alike_to(seat, num_players, dealer, rng)
         assert views_along(env, other_deck, dealer, other_actions, seat) == views_along(
             env, deck, dealer, actions, seat
         )
+        if compared % 4 == 0:
+            expected = prompts_along(env, deck, dealer, actions, seat)
+            assert prompts_along(env, other_deck, dealer, other_actions, seat) == expected
 
 
 def test_123pass_hides_a_hand_that_is_already_down_on_this_beat():
@@ -126,6 +150,17 @@ def test_123pass_hides_a_hand_that_is_already_down_on_this_beat():
         views.append((action, env.agent_selection, view(env, "player_2")))
     assert [action for action, *_ in views] == [HAND_DOWN, WATCH + 3]
     assert views[0][1:] == views[1][1:]
+
+
+def test_123pass_prompts_hide_that_another_seat_had_no_choice():
+    env = baraha.text_env("123pass", num_players=3)
+    told = []
+    for hands in (["Ac Ad Ah As", "2c 2d 3c 3d", "2h 2s 3h 3s"], ["Ac Ad Ah 2c", "As 2d 3c 3d", "2h 2s 3h 3s"]):
+        deck = [hand.split()[place] for place in range(4) for hand in hands]
+        env.reset(seed=0, options={"deck": deck, "dealer": 2})
+        told.append((env.agent_selection, env.observe("player_2"), env.infos["player_2"]))
+    assert [selected for selected, *_ in told] == ["player_1", "player_0"]
+    assert told[0][1:] == told[1][1:]
 
 
 def test_the_state_does_change_with_hidden_cards(game):

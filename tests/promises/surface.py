@@ -23,12 +23,20 @@ from baraha_training.run.recipe import Recipe
 from baraha_training.sb3 import vec_env
 
 LISTING = Path(__file__).with_name("surface.txt")
-MODULES = ("baraha", "baraha.authoring", "baraha.openspiel", "baraha_training", "baraha_training.sb3")
+MODULES = (
+    "baraha",
+    "baraha.authoring",
+    "baraha.openspiel",
+    "baraha.textarena",
+    "baraha_training",
+    "baraha_training.sb3",
+)
 GAMES = ("1234-v0", "123pass-v0")
 # Members that the package shares between its modules, and so have no underscore, but that are not promised.
 INTERNAL = {
     "Game": {"exact", "race", "variants", "default_players"},
     "Search": {"take_back", "redeal_hand"},
+    "TextTable": {"question"},
     "Layout": {"positions"},
     "Options": {"check_deck", "cards_for_deck", "cosmetic"},
     "ScaledFeatures": {"scale", "layers"},
@@ -139,6 +147,7 @@ def _returned_objects():
     returned = {
         "baraha.env()": baraha.env("1234"),
         "baraha.parallel_env()": baraha.parallel_env("1234"),
+        "baraha.text_env()": baraha.text_env("1234"),
         "baraha.gym_env()": baraha.gym_env("1234"),
         "gymnasium.make_vec()": vector,
         "baraha_training.sb3.vec_env()": vec_env("1234", 1),

@@ -16,7 +16,7 @@ from baraha.games.pass_123.race import pile
 from baraha.games.pass_123.table import FIRST_WATCH, HAND_DOWN, HAND_SIZE, MEMORY, NOBODY, is_seen
 
 _RULES = """\
-1-2-3 Pass for {players} players, with all four cards of each of the ranks {ranks}. Everyone holds four cards. Suits \
+1-2-3 Pass for {players} players, with all four cards of each of {players} ranks. Everyone holds four cards. Suits \
 do not matter.
 On each beat everyone at once passes one card to the seat with the next number, and the last seat passes to the first.
 {gaze}\
@@ -32,18 +32,16 @@ unseen, and you are quick.
 
 class WordsPass(Words):
     def rules(self, players: int, options: PassOptions) -> str:
-        ranks = " ".join(RANK_NAMES[rank - 1] for rank in options.ranks)
         gaze = _GAZE if options.attention else ""
-        return _RULES.format(players=players, ranks=ranks, gaze=gaze, max_passes=options.max_passes)
+        return _RULES.format(players=players, gaze=gaze, max_passes=options.max_passes)
 
     def how_to_answer(self, options: PassOptions) -> str:
-        rank = RANK_NAMES[options.ranks[-1] - 1]
+        ranks = [RANK_NAMES[rank - 1] for rank in options.ranks]
+        cards = f"The ranks are {' '.join(ranks)}. Your cards lie in slots 0 to 3"
         if not options.attention:
-            return f'Answer with one move, such as "pass the {rank}" or "hand down".'
-        return (
-            "Your cards lie in slots 0 to 3, and an unseen one is shown as ?. Answer with one move, such as "
-            f'"pass the {rank} and watch", "pass the unseen card in slot 3 and look" or "hand down".'
-        )
+            return f'{cards}. Answer with one move, such as "pass the {ranks[-1]}" or "hand down".'
+        examples = f'"pass the {ranks[-1]} and watch", "pass the unseen card in slot 3 and look" or "hand down"'
+        return f"{cards}, and an unseen one is shown as ?. Answer with one move, such as {examples}."
 
     def parse(self, text: str, observation: np.ndarray, faces: Sequence[int]) -> Sequence[int]:
         return [parsing.parse(text, _ranks_held(observation, faces))]
@@ -68,12 +66,14 @@ class WordsPass(Words):
         return "\n".join(lines)
 
     def situation(self, observation: np.ndarray, faces: Sequence[int], seat: int) -> str:
-        """Without the tallies, since the events in a prompt tell each pass."""
+        """The ranks are told here, since a fixed deck may change them. The events in a prompt replace the tallies."""
         fields = OBSERVATION.split(observation)
         players = int(fields["players"])
         hand = _hand_in_words(observation, faces)
         passes_left = f"{fields['passes_left']}" + (" or more" if fields["passes_left"] == SATURATED else "")
+        ranks = " ".join(RANK_NAMES[_real_rank(rank, faces) - 1] for rank in range(players))
         lines = [
+            f"The ranks in play are {ranks}",
             "The round is over" if fields["over"] else f"Passes left: {passes_left}",
             f"You pass to {agent_name((seat + 1) % players)}, and receive from {agent_name((seat - 1) % players)}",
             f"You hold {hand}, in slots 0 to 3" + ("; ? is a card that you have not seen" if "?" in hand else ""),
