@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from baraha._api import batch, env, gym_env, load_bot, parallel_env, register_game, text_env
 from baraha.bots.mixture import mixture
 from baraha.errors import BarahaError
+from baraha.text.bot import text_bot
 
 if TYPE_CHECKING:
     from baraha.arena.scoring import cross_play, evaluate
@@ -31,6 +32,7 @@ __all__ = [
     "parallel_env",
     "register_game",
     "solve",
+    "text_bot",
     "text_env",
 ]
 

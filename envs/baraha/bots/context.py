@@ -37,9 +37,13 @@ class Exchange(NamedTuple):
 
 
 class Transcript:
-    """The calls that were made for one decision. An object whose `act` has a parameter `transcript` is given one."""
+    """The calls that were made for one decision. An object whose `act` has a parameter `transcript` is given one.
 
-    def __init__(self, check_running: Callable[[], None] = lambda: None) -> None:
+    `seat` is whose decision it is, or None in a direct call of `act`.
+    """
+
+    def __init__(self, check_running: Callable[[], None] = lambda: None, seat: int | None = None) -> None:
+        self.seat = seat
         self.exchanges: list[Exchange] = []
         self._check_running = check_running
 

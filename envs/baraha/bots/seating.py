@@ -118,7 +118,7 @@ class TableContext(Context):
         return self._tables.events(row, seat)
 
     def transcript(self, row: int, seat: int) -> Transcript:
-        transcript = Transcript(self.check_running)
+        transcript = Transcript(self.check_running, seat)
         if self._keep_transcripts:
             self.transcripts.setdefault(row, []).append(Said(seat, int(self._tables.moves_made[row]), transcript))
         return transcript

@@ -67,7 +67,7 @@ class UserObject:
         """Call a method, and wait for it if it is `async`. Its errors become `BotFaultError`s that name the bot."""
         try:
             result = getattr(self.target, method)(*arguments, **keywords)
-            return _wait_for(result) if inspect.isawaitable(result) else result
+            return wait_for(result) if inspect.isawaitable(result) else result
         except (ActionTextError, NoActionError) as error:
             raise NoActionError(f"bot {self.name!r} gave no action: {error}") from error
         except (Exception, SystemExit) as error:
@@ -196,7 +196,7 @@ def _event_loop(process: int) -> asyncio.AbstractEventLoop:
     return loop
 
 
-def _wait_for(awaitable: Awaitable[Any]) -> Any:
+def wait_for(awaitable: Awaitable[Any]) -> Any:
     async def outcome() -> Callable[[], Any]:
         try:
             result = await awaitable
