@@ -1,7 +1,7 @@
 """Card numbers and their names. A card is `4 * (rank - 1) + suit`, with ranks A=1 to K=13 and suits c, d, h, s."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Integral
 
 from baraha.errors import BarahaError, WrongTypeError, quoted
@@ -53,12 +53,12 @@ def parse_ranks(given: object) -> tuple[int, ...]:
     """Read different ranks from a list or from one text, and return them ascending."""
     if isinstance(given, str):
         given = split_typed(given)
-    if not isinstance(given, Iterable):
+    if not isinstance(given, Iterable) or isinstance(given, Mapping | bytes) or getattr(given, "ndim", 1) == 0:
         raise WrongTypeError(f"ranks must be a list such as [5, 6, 7] or 'J,Q,K', not {quoted(given)}")
     ranks: list[int] = []
-    for each in given:
+    for rank in given:
         try:
-            ranks.append(parse_rank(each))
+            ranks.append(parse_rank(rank))
         except BarahaError as error:
             raise BarahaError(f"ranks: {error}") from None
         if ranks[-1] in ranks[:-1]:
@@ -81,7 +81,7 @@ def parse_cards(cards: object) -> list[int]:
     """Read a list of cards, one text that holds them all, or the lines of a file."""
     if isinstance(cards, str):
         cards = [cards]
-    if not isinstance(cards, Iterable) or isinstance(cards, bytes) or getattr(cards, "ndim", 1) == 0:
+    if not isinstance(cards, Iterable) or isinstance(cards, Mapping | bytes) or getattr(cards, "ndim", 1) == 0:
         raise WrongTypeError(f"expected a list of cards, not {quoted(cards)}")
     words: list[object] = []
     for entry in cards:

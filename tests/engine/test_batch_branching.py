@@ -110,6 +110,38 @@ def test_copies_of_one_table_sample_different_actions(game):
     assert len(np.unique(batch.take([0] * 100).sample())) > 1
 
 
+def test_play_out_gives_what_stepping_the_same_bot_does_and_moves_no_table():
+    batch, step = in_play("1234")
+    greedy = baraha.load_bot("greedy", "1234", 3)
+    rewards = batch.play_out(greedy)
+    assert_same(batch.current(), step)
+    branches = batch.take(range(TABLES), autoreset=False)
+    step = branches.current()
+    while not step.done.all():
+        step = branches.step(greedy.act_batch(step.observation[:, 0], step.action_mask[:, 0])[:, None])
+    assert np.array_equal(rewards, step.reward)
+
+
+def test_play_out_seats_each_bot_and_follows_its_seed():
+    copies = in_play("1234", 0, tables=200)[0].take(np.arange(2000) % 200)
+    bots = ["random", baraha.mixture(["greedy", "greedy"]), "random"]
+    first, again, other = (copies.play_out(bots, seed) for seed in (0, 0, 1))
+    assert first.mean(axis=0).argmax() == 1 and first[:, 1].mean() > 0.3
+    assert np.array_equal(first, again)
+    assert not np.array_equal(first, other)
+    assert not np.array_equal(first[:200], first[200:400])
+
+
+def test_play_out_refuses_a_bot_that_would_have_missed_the_start_of_the_hand():
+    class Remembering:
+        def reset(self): ...
+        def act(self, observation): ...
+
+    for bot in (Remembering(), baraha.mixture(["greedy", Remembering()])):
+        with pytest.raises(BarahaError, match="mid-hand"):
+            in_play("1234")[0].play_out(bot)
+
+
 def test_rows_may_be_given_in_any_usual_form():
     batch, step = in_play("1234")
     chosen = np.arange(TABLES) % 3 == 0

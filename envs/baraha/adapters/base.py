@@ -79,7 +79,7 @@ class Describing:
             raise foreign
         try:
             yield values.astype(np.int8)
-        except ActionTextError:
+        except BarahaError:
             raise
         except (IndexError, ValueError) as error:  # Each value is in range, but they do not fit together.
             raise foreign from error
@@ -165,12 +165,8 @@ class OneTable(Environment):
         return copy.deepcopy(self, memo), generator
 
     def _deal(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
-        if options is not None and not isinstance(options, Mapping):
-            raise WrongTypeError(
-                f"options must be a dict such as {{'deck': [...], 'dealer': 0}}, not {quoted(options)}"
-            )
-        options = options or {}
-        self._hand.deal(seed, options.get("deck"), options.get("dealer"))
+        fixed = self._setup.read_deal(options)
+        self._hand.deal_key(self._hand.next_key(seed), fixed.dealer, fixed.deck)
         self._show_to_human()
 
     def _show_to_human(self) -> None:

@@ -7,8 +7,12 @@ from typing import Any, Self
 import numpy as np
 
 from baraha.adapters.base import Describing, OnIllegal
+from baraha.adapters.learner import read_lineup
 from baraha.adapters.spaces import Discrete, box
 from baraha.arguments import integer_array, seed_or_random, true_or_false, whole_number
+from baraha.bots.bot import Bot
+from baraha.bots.mixture import MixtureBot
+from baraha.bots.seating import Seating
 from baraha.engine.chance import derive_seed, table_keys
 from baraha.engine.kernels import CHECK, CHECK_RANGE, MOVE, MOVE_OR_FORFEIT, SAMPLE, SHOW
 from baraha.engine.setup import MAX_TABLES, Setup, agent_name
@@ -128,6 +132,10 @@ class Batch(Describing):
         self._require_deal()
         return self._tables.states()
 
+    @property
+    def _faces(self) -> Sequence[int]:
+        return self._tables.common_faces()
+
     # Branching
 
     def take(self, rows: Any, *, autoreset: bool | None = None) -> Self:
@@ -171,6 +179,28 @@ class Batch(Describing):
         worlds = self._with_tables(self._tables.redealt(seats, table_keys(seed, self._tables.rows)))
         worlds._seed_sampling(seed)
         return worlds
+
+    def play_out(self, bots: Any = "random", seed: int | None = None) -> np.ndarray:
+        """Let bots play a copy of each table to the end of its hand. No table of this batch moves.
+
+        Args:
+            bots: One bot for every seat, as `load_bot` takes it, or a list with one for each seat.
+            seed: Decides the bots' choices, which differ from table to table. The cards are the tables' own.
+
+        Returns:
+            The rewards by seat, as float32 [T, num_players].
+        """
+        self._require_deal()
+        players, lineup = read_lineup("bot", bots, self.num_players, self._setup)
+        for bot in players:
+            if _needs_whole_hand(bot):
+                raise BarahaError(
+                    f"bot {bot.name!r} has a memory or reads its history, so it cannot take over in mid-hand"
+                )
+        tables = self._tables.take(self._tables.rows)
+        tables.vary_chance(table_keys(seed_or_random(seed), tables.rows))
+        Seating(tables, players, lineup).play_whole_hands()
+        return tables.rewards()
 
     def _with_tables(self, tables: Tables) -> Self:
         """A batch with this one's settings and other tables."""
@@ -261,6 +291,12 @@ class Batch(Describing):
         row, place = divmod(actions.size - from_end, self._setup.seats_at_once)
         seat = place if self._setup.game.simultaneous else int(self._tables.movers[row])
         return row, seat, int(actions[row, place]), f"{agent_name(seat)} at table {row}"
+
+
+def _needs_whole_hand(bot: Bot) -> bool:
+    if isinstance(bot, MixtureBot):  # It remembers only which member it drew, and can draw one at any time.
+        return any(map(_needs_whole_hand, bot.members))
+    return bot.has_memory or bot.reads_history
 
 
 def _one_axis(name: str, given: Any) -> np.ndarray:

@@ -13,7 +13,7 @@ from gymnasium.vector.utils import batch_space
 from baraha.adapters.base import RENDER_MODES, OneTable
 from baraha.adapters.learner import LearnerTables, ManyTables, learner_seats, read_opponents, read_seat
 from baraha.adapters.spaces import Discrete, box
-from baraha.arguments import one_of, seed_or_random
+from baraha.arguments import one_of, plain_keys, seed_or_random
 from baraha.bots.seating import Seating
 from baraha.engine.game import Event, Game
 from baraha.errors import BarahaError
@@ -23,6 +23,8 @@ Info = dict[str, Any]
 
 
 class GymTable(OneTable, gymnasium.Env):
+    """One table. The observation is the learner's int8 [D], and its mask is in the info."""
+
     # `gymnasium.make` reads this from the class, to offer "rgb_array_list".
     metadata = {"render_modes": list(RENDER_MODES)}  # noqa: RUF012
 
@@ -45,7 +47,7 @@ class GymTable(OneTable, gymnasium.Env):
         self._fixed_seat = read_seat(seat, setup)
         self._seating = Seating(self._hand.tables, *read_opponents(opponents, setup))
         self._seat = 0
-        self._paid = False
+        self._paid = False  # the learner has had this hand's reward
         self._interrupted = False  # an opponent raised in mid-step
 
     def reset(self, *, seed: int | None = None, options: Mapping[str, Any] | None = None) -> tuple[np.ndarray, Info]:
@@ -54,14 +56,16 @@ class GymTable(OneTable, gymnasium.Env):
         self._deal(seed, options)
         gymnasium.Env.reset(self, seed=seed)
         tables = self._hand.tables
-        self._seat, self._paid = int(learner_seats(self._fixed_seat, tables.keys, self._setup.players)[0]), False
+        self._seat = int(learner_seats(self._fixed_seat, tables.keys, self._setup.players)[0])
+        self._paid = False
         self._seating.turn(tables.rows, self._seat)
         self._play_on(None)
         return self._view()
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, Info]:
         """A hand that ended before the learner's first turn takes one step too, in which the learner waits."""
-        hand, action = self._hand, self._setup.read_action(action)
+        hand = self._hand
+        action = self._setup.read_action(action)
         hand.require_deal()
         if self._interrupted:
             raise BarahaError("an opponent failed in this hand; call reset() to deal another")
@@ -74,7 +78,8 @@ class GymTable(OneTable, gymnasium.Env):
                 hand.forfeit([self._seat])
                 self._show_to_human()
             if not hand.waiting:
-                reward, self._paid = hand.rewards()[self._seat], True
+                reward = hand.rewards()[self._seat]
+                self._paid = True
         observation, info = self._view()
         return observation, reward, self._paid, False, info
 
@@ -114,11 +119,12 @@ class GymTable(OneTable, gymnasium.Env):
 
     def _play_on(self, action: int | None) -> None:
         """Play the learner's action, if there is one, and the opponents' until the learner must choose again."""
-        hand, self._interrupted = self._hand, True
+        hand = self._hand
+        self._interrupted = True
         if action is not None and hand.waiting:
-            made = hand.tables.moves_made[0]
+            moves_before = hand.tables.moves_made[0]
             hand.answer(self._seat, action)
-            if hand.tables.moves_made[0] > made:
+            if hand.tables.moves_made[0] > moves_before:
                 self._show_to_human()
         if self.render_mode != "human" and not self._setup.game.simultaneous:
             self._seating.play()
@@ -187,9 +193,11 @@ class GymVector(ManyTables, VectorEnv):
         return tuple(frames) if self.render_mode in ("ansi", "rgb_array") else None
 
     def _rows_to_reset(self, options: Any) -> np.ndarray | None:
-        if not isinstance(options, Mapping) or options.get("reset_mask") is None:
+        """The tables that `reset_mask` picks, or None for all."""
+        reset_mask = plain_keys(options).get("reset_mask") if isinstance(options, Mapping) else None
+        if reset_mask is None:
             return None
-        chosen = np.asarray(options["reset_mask"])
+        chosen = np.asarray(reset_mask)
         if chosen.dtype != np.bool_ or chosen.shape != (self.num_envs,):
             raise BarahaError(f"reset_mask must be {self.num_envs} booleans, not {chosen.dtype} {list(chosen.shape)}")
         return chosen.nonzero()[0]
@@ -218,9 +226,17 @@ def _marked(infos: Info, present: np.ndarray) -> Info:
 
 def register_ids(game: str | Game) -> None:
     """Register `baraha/<id>`. A game from outside comes as itself, so that worker processes need not register it."""
-    name, kwargs = f"baraha/{game if isinstance(game, str) else game.id}", {"game": game}
+    name = f"baraha/{game if isinstance(game, str) else game.id}"
+    kwargs = {"game": game}
     # Neither registry takes a name with a space or the like, which serves everywhere else.
-    if name in gymnasium.registry or not re.fullmatch(r"baraha/[\w.-]+", name):
+    if not re.fullmatch(r"baraha/[\w.-]+", name):
+        return
+    if name in gymnasium.registry:  # The same rules are registered again, perhaps with other words or baselines.
+        specs = [gymnasium.registry[name]]
+        if hasattr(pettingzoo, "register"):
+            specs += [pettingzoo.spec(form, name) for form in ("aec", "parallel")]
+        for spec in specs:
+            spec.kwargs.update(kwargs)
         return
     gymnasium.register(
         name,

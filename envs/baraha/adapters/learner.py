@@ -4,7 +4,7 @@ Places are counted in turn order from the learner's, which is 0.
 """
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,23 +15,31 @@ from baraha.bots.bot import Bot
 from baraha.bots.loading import make_bot
 from baraha.bots.seating import CALLER, Seating
 from baraha.engine.chance import derive_seed, scramble, table_keys
-from baraha.engine.setup import MAX_TABLES, Setup
+from baraha.engine.setup import MAX_TABLES, FixedDeal, Setup
 from baraha.engine.tables import Tables
-from baraha.errors import BarahaError, WrongTypeError, quoted
+from baraha.errors import BarahaError
 
 _SEATING = np.uint64(derive_seed(0, "seating"))
 
 
 def read_opponents(opponents: Any, setup: Setup) -> tuple[list[Bot], list[int]]:
-    """The bots and their line-up. A spec given twice is one bot, so that it moves in one batch."""
-    needed = setup.players - 1
-    specs = opponents if isinstance(opponents, list | tuple) else [opponents] * needed
-    if len(specs) != needed:
-        raise BarahaError(f"a table of {setup.players} takes one opponent or a list of {needed}, not of {len(specs)}")
+    """The bots, and the index of the bot in each place. The learner's place has CALLER."""
+    bots, lineup = read_lineup("opponent", opponents, setup.players - 1, setup)
+    return bots, [CALLER, *lineup]
+
+
+def read_lineup(noun: str, given: Any, count: int, setup: Setup) -> tuple[list[Bot], list[int]]:
+    """From one spec or a list of `count`, the distinct bots and the index of each spec's bot.
+
+    A spec that is given twice is one bot, so that its seats move in one batch.
+    """
+    specs = given if isinstance(given, list | tuple) else [given] * count
+    if len(specs) != count:
+        raise BarahaError(f"a table of {setup.players} takes one {noun} or a list of {count}, not of {len(specs)}")
     keys = [os.fspath(spec) if isinstance(spec, str | os.PathLike) else id(spec) for spec in specs]
     distinct = dict(zip(keys, specs, strict=True))
     bots = [make_bot(spec, setup) for spec in distinct.values()]
-    return bots, [CALLER, *map([*distinct].index, keys)]
+    return bots, [list(distinct).index(key) for key in keys]
 
 
 def read_seat(seat: Any, setup: Setup) -> int | None:
@@ -58,8 +66,10 @@ class LearnerTables:
 
     def __init__(self, seating: Seating, seat: int | None = None, on_illegal: str = "raise") -> None:
         self._on_illegal = OnIllegal(on_illegal)
-        self.seating, self.tables, self.rows = seating, seating.tables, seating.tables.rows
-        self.seats = np.zeros_like(self.rows)
+        self.seating = seating
+        self.tables = seating.tables
+        self.rows = seating.tables.rows
+        self.seats = np.zeros_like(self.rows)  # the learner's
         self.paid = np.zeros(len(self.rows), np.bool_)  # such a table ignores actions until it is dealt again
         self._sizes = self.tables.sizes
         self._fixed_seat = seat
@@ -70,7 +80,8 @@ class LearnerTables:
     @classmethod
     def among(cls, setup: Setup, count: Any, opponents: Any, seat: Any, on_illegal: str) -> "LearnerTables":
         """Tables of one size, from a user's arguments."""
-        count, seat = whole_number("num_envs", count, 1, MAX_TABLES), read_seat(seat, setup)
+        count = whole_number("num_envs", count, 1, MAX_TABLES)
+        seat = read_seat(seat, setup)
         bots, lineup = read_opponents(opponents, setup)
         tables = Tables([setup], [count], recorded=any(bot.reads_history for bot in bots))
         return cls(Seating(tables, bots, lineup), seat, on_illegal)
@@ -81,22 +92,26 @@ class LearnerTables:
         With a list of seeds, each table plays as a single environment would under its own.
         """
         rows = self.rows if rows is None else rows
-        fixed = self._read_deals(options, rows)
+        fixed_deals = self._read_deals(options, rows)
         if len(rows) < len(self.rows):
-            self.masks()
-        self._deal(self._keys(seed, rows), rows)
-        for group, dealer, deck in fixed:
-            self.tables.deal(self.tables.keys[group], group, dealer, deck)
+            self.masks()  # The other tables must be in play.
+        keys = self._keys(seed)[rows]
+        self.tables.deal(keys, rows)
+        for group, fixed in fixed_deals:
+            self.tables.deal(self.tables.keys[group], group, fixed.dealer, fixed.deck)
+        self._take_seats(keys, rows)
         self._dealt = True
         self.seating.play()
 
     def step(self, actions: Any) -> Outcome:
         """Play the learner's actions and the opponents' replies. If any action is refused, no table moves."""
-        masks, actions = self.masks(), self._read_actions(actions)
+        masks = self.masks()
+        actions = self._read_actions(actions)
         forfeited = (masks[self.rows, actions] == 0) & ~self.paid
         if forfeited.any():
             rows = forfeited.nonzero()[0]
-            row, who = int(rows[0]), f"the learner at table {rows[0]}"
+            row = int(rows[0])
+            who = f"the learner at table {row}"
             self._on_illegal.refuse_or_warn(self.tables, row, int(self.seats[row]), int(actions[row]), who)
             self.tables.forfeit(rows, 1 << self.seats[rows])
         self._masks = None
@@ -104,7 +119,8 @@ class LearnerTables:
         self.seating.play()
         done = self.tables.over & ~self.paid
         self.paid |= done
-        return Outcome(np.where(done, self.tables.rewards()[self.rows, self.seats], np.float32(0)), done, forfeited)
+        rewards = self.tables.rewards()[self.rows, self.seats]
+        return Outcome(np.where(done, rewards, np.float32(0)), done, forfeited)
 
     def deal_next(self, rows: np.ndarray) -> None:
         """Deal these tables their next hand, and play up to the learner's first turn."""
@@ -124,28 +140,26 @@ class LearnerTables:
         return observations, self._masks.copy()
 
     def masks(self) -> np.ndarray:
+        """The masks that the learner was last shown. It raises if the tables are not waiting for the learner."""
         if self._masks is None:
             cause = "an opponent failed in the last step" if self._dealt else "the tables have not been dealt"
             raise BarahaError(f"{cause}; call reset() first")
         return self._masks
 
-    def _keys(self, seed: Any, rows: np.ndarray) -> np.ndarray:
-        if isinstance(seed, list | tuple):
-            if len(seed) != len(self.rows):
-                raise BarahaError(f"seed must be one integer, or a list of {len(self.rows)}, not of {len(seed)}")
-            keys, seeds = self.tables.next_keys, [None if each is None else seed_or_random(each) for each in seed]
-            for row, each in enumerate(seeds):
-                if each is not None or not self._dealt:  # None leaves a table's series of hands alone.
-                    keys[row] = table_keys(seed_or_random(each), self.rows[:1])[0]
-        elif seed is None and self._dealt:
-            keys = self.tables.next_keys
-        else:
-            keys = table_keys(seed_or_random(seed), self.rows)
-        return keys[rows]
+    def _keys(self, seed: Any) -> np.ndarray:
+        """The key of each table's next hand, from no seed, one seed or a list of them."""
+        if not isinstance(seed, list | tuple):
+            if seed is None and self._dealt:
+                return self.tables.next_keys
+            return table_keys(seed_or_random(seed), self.rows)
 
-    def _deal(self, keys: np.ndarray, rows: np.ndarray) -> None:
-        self.tables.deal(keys, rows)
-        self._take_seats(keys, rows)
+        if len(seed) != len(self.rows):
+            raise BarahaError(f"seed must be one integer, or a list of {len(self.rows)}, not of {len(seed)}")
+        keys = self.tables.next_keys
+        for row, own_seed in enumerate(seed):
+            if own_seed is not None or not self._dealt:  # None leaves a table's series of hands alone.
+                keys[row] = table_keys(seed_or_random(own_seed), self.rows[:1])[0]
+        return keys
 
     def _take_seats(self, keys: np.ndarray, rows: np.ndarray) -> None:
         self._masks = None
@@ -153,24 +167,16 @@ class LearnerTables:
         self.seats[rows] = seats = learner_seats(self._fixed_seat, keys, self._sizes[rows])
         self.seating.turn(rows, seats)
 
-    def _read_deals(self, options: Any, rows: np.ndarray) -> list[tuple[np.ndarray, int, Sequence[int] | None]]:
-        """The tables, dealer and deck of each fixed deal."""
+    def _read_deals(self, options: Any, rows: np.ndarray) -> list[tuple[np.ndarray, FixedDeal]]:
+        """Each fixed deal, after the tables that it is for."""
         if not isinstance(options, list):
             groups = [(rows, options)]
         elif len(options) == len(self.rows):
             groups = [(self.rows[row : row + 1], options[row]) for row in rows]
         else:
             raise BarahaError(f"options must be one dict, or a list of {len(self.rows)}, not of {len(options)}")
-        deals: list[tuple[np.ndarray, int, Sequence[int] | None]] = []
-        for group, given in groups:
-            if given is not None and not isinstance(given, Mapping):
-                raise WrongTypeError(f"options must be a dict with 'deck' or 'dealer', not {quoted(given)}")
-            if given and len(group):
-                setup, deck = self.tables.setup_at(group[0]), given.get("deck")
-                deals.append(
-                    (group, setup.read_dealer(given.get("dealer")), None if deck is None else setup.read_deck(deck))
-                )
-        return deals
+        deals = [(group, self.tables.setup_at(group[0]).read_deal(given)) for group, given in groups if len(group)]
+        return [(group, fixed) for group, fixed in deals if fixed != FixedDeal()]
 
     def _read_actions(self, given: Any) -> np.ndarray:
         given = integer_array(given, self.rows.shape, "one for each table")
@@ -197,6 +203,10 @@ class ManyTables(Environment):
         """The full-information view of each table as int8 [N, S], for centralised critics."""
         self._learner.masks()
         return self._learner.tables.states()
+
+    @property
+    def _faces(self) -> Sequence[int]:
+        return self._learner.tables.common_faces()
 
     def _frames(self, rows: Iterable[int]) -> list[Any]:
         self._learner.masks()

@@ -1,5 +1,6 @@
 """PettingZoo's two forms of one table: AEC and Parallel."""
 
+import copy
 from collections.abc import Mapping
 from typing import Any, Self
 
@@ -10,6 +11,7 @@ from pettingzoo.utils.env import AECIterable
 
 from baraha.adapters.base import OneTable
 from baraha.adapters.spaces import Discrete, box, masked_observation_space
+from baraha.arguments import seed_or_random
 from baraha.engine.game import Event
 from baraha.engine.setup import Setup, agent_name
 from baraha.errors import BarahaError, WrongTypeError, quoted
@@ -33,6 +35,15 @@ class MultiAgentTable(OneTable):
         self._num_actions = game.num_actions
         self.state_space = box(setup, game.state)
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
+        self._just_unpickled = False
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _just_unpickled=True)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        twin = memo[id(self)] = object.__new__(type(self))  # The default way would call `__setstate__`.
+        vars(twin).update(copy.deepcopy(vars(self), memo))
+        return twin
 
     def observation_space(self, agent: str) -> spaces.Dict:
         return self.observation_spaces[self.possible_agents[self._seat(agent)]]
@@ -67,7 +78,17 @@ class MultiAgentTable(OneTable):
         """A copy in which all that the agent does not know is drawn afresh, to fit all that it does."""
         return self._redealt(self._seat(agent), seed)[0]
 
+    def _deal(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
+        # SuperSuit makes a vector by pickling one environment many times, and resets the copies without a seed. Had
+        # the original been reset, they would all go on to the same deals. So a pickle whose hand is thrown away
+        # unplayed is taken as a template, and begins a series of its own, as PettingZoo's own games do.
+        if seed is None and self._just_unpickled and self._hand.is_unplayed:
+            seed = seed_or_random(None)
+        super()._deal(seed, options)
+        self._just_unpickled = False
+
     def _observation_meant(self, given: Any) -> Any:
+        """The observation that a user means by one, by an agent's name, or by None for the agent to act."""
         if given is None:
             self._hand.require_deal()
             given = self._agent_to_act()
@@ -127,7 +148,8 @@ class AECTable(MultiAgentTable, AECEnv):
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """The observation, reward, termination, truncation and info of `agent_selection`."""
-        agent, seen = self.agent_selection, None
+        agent = self.agent_selection
+        seen = None
         if observe:
             observation, mask = self._hand.observe(self._seats[agent])
             seen = {"observation": observation, "action_mask": mask}
@@ -143,13 +165,14 @@ class AECTable(MultiAgentTable, AECEnv):
         """Play the action of `agent_selection`. Once the hand is over, each agent steps once more, with None."""
         if not self.agents:
             raise BarahaError("no agent is left to act; call reset() to deal a hand")
-        hand, seat = self._hand, self._seats[self.agent_selection]
+        hand = self._hand
+        seat = self._seats[self.agent_selection]
         if not hand.waiting:
             self._step_after_the_end(seat, None if action is None else self._setup.read_action(action))
             return
         # This runs for every decision, and each call saved is a few percent of the loop.
-        usual = type(action) in _INTEGERS and 0 <= (action := int(action)) < self._num_actions
-        action = action if usual else self._setup.read_action(action)
+        if not (type(action) in _INTEGERS and 0 <= (action := int(action)) < self._num_actions):
+            action = self._setup.read_action(action)
         if not hand.answer(seat, action):
             self._on_illegal.refuse_or_warn(hand.tables, 0, seat, action)
             later = range(seat + 1, self._setup.seats_at_once)
@@ -162,7 +185,7 @@ class AECTable(MultiAgentTable, AECEnv):
             self._chosen = []
             self._show_to_human()
         if waiting:
-            self.agent_selection = self.possible_agents[(waiting & -waiting).bit_length() - 1]
+            self.agent_selection = self.possible_agents[(waiting & -waiting).bit_length() - 1]  # the lowest seat
         else:
             self._settle()
             self._select_agent()
@@ -184,10 +207,10 @@ class AECTable(MultiAgentTable, AECEnv):
 
     def redealt(self, agent: str, seed: int | None = None) -> Self:
         """A copy in which all that the agent does not know is drawn afresh, to fit all that it does."""
-        table, chance = self._redealt(self._seat(agent), seed)
+        table, rng = self._redealt(self._seat(agent), seed)
         for seat in range(len(table._chosen)):
             if seat != self._seat(agent):
-                table._chosen[seat] = int(chance.choice(np.flatnonzero(table._hand.observe(seat)[1])))
+                table._chosen[seat] = int(rng.choice(np.flatnonzero(table._hand.observe(seat)[1])))
             table._hand.answer(seat, table._chosen[seat])
         return table
 
@@ -236,7 +259,8 @@ class ParallelTable(MultiAgentTable, ParallelEnv):
         else:
             hand.move([chosen[seat] for seat in movers])
         self._show_to_human()
-        terminations, truncations = dict.fromkeys(self.agents, not hand.waiting), dict.fromkeys(self.agents, False)
+        terminations = dict.fromkeys(self.agents, not hand.waiting)
+        truncations = dict.fromkeys(self.agents, False)
         if not hand.waiting:
             self.agents = []
         return self._observations(), self._rewards(), terminations, truncations, self._infos()

@@ -4,15 +4,17 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from types import FunctionType
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from baraha.cards import card_names
 from baraha.engine.capabilities import ExactAnswers, Race, Search
+from baraha.engine.compiling import is_rule
 from baraha.engine.layout import Layout
 from baraha.engine.table import MAX_ACTIONS, MAX_SEATS, ActionSet, Table
-from baraha.errors import BarahaError
+from baraha.errors import BarahaError, WrongTypeError, quoted
 
 
 class Rules(NamedTuple):
@@ -208,6 +210,17 @@ class Game:
             raise BarahaError(f"a game has 1 to {MAX_ACTIONS} actions, not {self.num_actions}")
         if not 2 <= self.min_players <= self.max_players <= MAX_SEATS:
             raise BarahaError(f"a game seats 2 to {MAX_SEATS}, not {self.min_players} to {self.max_players}")
+        if self.search is not None and not isinstance(self.search, Search):
+            raise WrongTypeError(f"search must be Search(determinize), not {quoted(self.search)}")
+        functions = [*self.rules, *(baseline.weigh for baseline in self.yardsticks.values())]
+        for function in functions + ([self.search.determinize] if self.search else []):
+            if isinstance(function, FunctionType) and not is_rule(function):
+                raise BarahaError(f"the function {function.__name__} of {self.name} must be marked with @rule")
+        if "random" in self.yardsticks:
+            raise BarahaError("every game has the bot 'random'; give this baseline another name")
+        for layout in (self.observation, self.state):
+            if sum(part.size for part in layout.fields.values()) != layout.size:
+                raise BarahaError(f"two fields of a layout of {self.name} have the same name")
 
     @property
     def id(self) -> str:

@@ -50,6 +50,11 @@ class Hand:
         return [seat for seat in range(self.setup.players) if self.waiting >> seat & 1]
 
     @property
+    def is_unplayed(self) -> bool:
+        """Whether the hand has been dealt, and no move has yet been made in it."""
+        return bool(self.waiting) and not self.tables.moves_made[0]
+
+    @property
     def offenders(self) -> list[int]:
         return self.tables.offenders_at(0)
 
@@ -57,13 +62,15 @@ class Hand:
         """Deal the next hand, or the first under a new seed."""
         dealer_seat = self.setup.read_dealer(dealer)
         cards = None if deck is None else self.setup.read_deck(deck)
+        self.deal_key(self.next_key(seed), dealer_seat, cards)
+
+    def next_key(self, seed: int | None = None) -> np.ndarray:
+        """The key of the next hand in this table's series, or of the first under a new seed."""
         if seed is None:
             seed = self._next_seed
         if seed is None and self._dealt:
-            key = self.tables.next_keys
-        else:
-            key = table_keys(seed_or_random(seed), self.tables.rows)
-        self.deal_key(key, dealer_seat, cards)
+            return self.tables.next_keys
+        return table_keys(seed_or_random(seed), self.tables.rows)
 
     def deal_key(self, key: object, dealer: int, deck: Sequence[int] | None) -> None:
         """Deal the hand that a key names. The dealer and the deck are as `Setup` reads them."""

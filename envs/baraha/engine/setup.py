@@ -3,8 +3,8 @@
 import dataclasses
 import functools
 import json
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,9 +14,26 @@ from baraha.engine.game import Game
 from baraha.engine.kernels import Kernels, kernels_for
 from baraha.engine.layout import Layout
 from baraha.engine.table import ANY_DEALER
-from baraha.errors import WrongTypeError, quoted
+from baraha.errors import BarahaError, WrongTypeError, quoted
 
 MAX_TABLES = 1_048_576
+# Keys that would be meant for Baraha in the options of `reset`, where they can do nothing, and what to use instead.
+_MISPLACED_KEYS = {
+    "decks": "the key is 'deck'",
+    "dealers": "the key is 'dealer'",
+    "seed": "give it as reset(seed=...)",
+    **dict.fromkeys(
+        ("num_players", "players", "seat", "opponents", "on_illegal", "render_mode"),
+        "give it when the environment is made",
+    ),
+}
+
+
+class FixedDeal(NamedTuple):
+    """What a user has fixed of a deal."""
+
+    dealer: int = ANY_DEALER
+    deck: Sequence[int] | None = None  # the real cards, in the order in which they are dealt and drawn
 
 
 class Setup:
@@ -41,6 +58,8 @@ class Setup:
                 raise WrongTypeError(f"unknown keyword {quoted(name)} for {game.name}; {offer}")
         self.options = game.options(**options).checked(self.players)
         self.faces = tuple(self.options.cards())
+        if list(self.faces) != sorted(set(self.faces) & set(range(52))):
+            raise BarahaError(f"cards() of {game.name} must give different numbers from 0 to 51, in ascending order")
         self.seats_at_once = self.players if game.simultaneous else 1
 
     @functools.cached_property
@@ -77,8 +96,27 @@ class Setup:
         for name, value in fields.items():
             tables[name] = value
 
+    def read_deal(self, options: object) -> FixedDeal:
+        """The `options` of an environment's `reset`. Keys that mean nothing to Baraha belong to wrappers."""
+        if options is None:
+            return FixedDeal()
+        if not isinstance(options, Mapping):
+            raise WrongTypeError(
+                f"options must be a dict such as {{'deck': [...], 'dealer': 0}}, not {quoted(options)}"
+            )
+        given = plain_keys(options)
+        game_options = {field.name.lower() for field in dataclasses.fields(self.options)} - {"deck", "dealer"}
+        for key in given:
+            if key in _MISPLACED_KEYS or key in game_options:
+                advice = _MISPLACED_KEYS.get(key, "give it when the environment is made")
+                raise BarahaError(f"the options of reset() cannot set {key}; {advice}")
+        deck = given.get("deck")
+        return FixedDeal(self.read_dealer(given.get("dealer")), None if deck is None else self.read_deck(deck))
+
     def read_deck(self, deck: object) -> list[int]:
         """A fixed deck as the numbers of its real cards."""
+        if isinstance(deck, set | frozenset):
+            raise WrongTypeError("a deck must be a list, since a set has no order")
         cards = parse_cards(deck)
         self.options.check_deck(cards)
         return cards

@@ -148,12 +148,16 @@ class Tables:
         """The real card behind each of the table's card numbers."""
         return self._faces.get(row) or self.setup_at(row).faces
 
-    def distinct_faces(self) -> set[Sequence[int]]:
-        """The values of `faces_at` over all tables. There are several only if fixed decks held different cards."""
-        faces = set(self._faces.values())
-        if not faces or len(self._faces) < len(self):
-            faces.add(self._setup.faces)
-        return faces
+    def common_faces(self) -> Sequence[int]:
+        """`faces_at`, for an observation that may come from any of the tables."""
+        if not self._faces:
+            return self._setup.faces
+        if len(self._faces) < len(self) or len(set(self._faces.values())) > 1:
+            raise BarahaError(
+                "these tables were given decks of different cards, and an observation does not say whose it is; to "
+                "put it into words, give every table the same cards"
+            )
+        return self._faces[0]
 
     # Dealing
 

@@ -25,13 +25,17 @@ def is_built_in(game: Game) -> bool:
 
 
 def add_game(game: Game) -> None:
+    """Make a game known by its id. It takes the place of one that has the same id and the same rules."""
     if not isinstance(game, Game):
-        raise WrongTypeError(f"expected a Game, not {game!r}")
+        raise WrongTypeError(f"expected a Game, not {quoted(game)}")
     key = game.id.lower()
-    if key in game_ids() and find_game(key) != game:
+    if key in _FOLDERS or key.removesuffix("-v0") in VARIANTS:
+        if game is find_game(key):
+            return
+        raise BarahaError(f"{game.id!r} is the name of a built-in game; give yours another name or version")
+    if key in _registered and _registered[key] != game:
         raise BarahaError(f"another game is already registered as {game.id!r}; change the name or the version")
-    if key not in _FOLDERS:
-        _registered[key] = game
+    _registered[key] = game
 
 
 def find_game(game: str | Game) -> Game:
