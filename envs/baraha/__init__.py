@@ -14,7 +14,8 @@ from baraha.text.bot import text_bot
 
 if TYPE_CHECKING:
     from baraha.arena.scoring import cross_play, evaluate
-    from baraha.exact.answers import exploitability, solve
+    from baraha.exact.answers import exploitability
+    from baraha.exact.solving import solve
     from baraha.play.replay import load_replay
 
 __version__ = "0.3.0"
@@ -39,7 +40,8 @@ __all__ = [
 # These load on first use, so that an environment starts without SciPy and Pydantic.
 _HOMES = {
     **dict.fromkeys(("cross_play", "evaluate"), "arena.scoring"),
-    **dict.fromkeys(("exploitability", "solve"), "exact.answers"),
+    "exploitability": "exact.answers",
+    "solve": "exact.solving",
     "load_replay": "play.replay",
 }
 

@@ -24,8 +24,9 @@ def env(
     """One table as a PettingZoo AEC environment. An episode is one hand.
 
     Args:
-        game: "1234", "123pass", a short deck such as "1234-small", `module:attribute` or a `Game`.
-        num_players: Seats at the table: four by default, and two with a short deck's name.
+        game: "1234", "123pass", a small form such as "1234-small" or "123pass-small",
+            `module:attribute` or a `Game`.
+        num_players: Seats at the table: four by default, two with a short deck's name and three with a short round's.
         render_mode: "ansi", "human" or "rgb_array".
         on_illegal: For a masked action, "forfeit" ends the hand with -1 for the offender, and "raise" raises.
         options: The game's own, such as `attention=False` or `ranks="A 2 3"`.

@@ -7,8 +7,9 @@ import pytest
 
 import baraha
 from baraha.bots.loading import make_bot
-from baraha.exact.histories import HistoryTree
+from baraha.exact.histories import evaluate_histories
 from baraha.exact.policies import policy_of
+from baraha.exact.state_layers import StateLayers
 from baraha.games import make_setup
 from runs import run_command
 
@@ -31,7 +32,7 @@ def test_the_general_walk_finds_no_more_in_a_solution():
         baraha.solve("1234", **SIX_CARDS),
         make_setup("1234", 2, {"ranks": "A 2 3", "suits": 2, "hand_size": 2}),
     )
-    best, *_ = HistoryTree(setup).judge(policy_of(make_bot(solved.bot, setup)), lambda share: None)
+    best, *_ = evaluate_histories(StateLayers(setup), policy_of(make_bot(solved.bot, setup)), lambda share: None)
     assert best.mean() == pytest.approx(solved.exploitability, abs=1e-5)
 
 

@@ -54,10 +54,13 @@ def check_bot_sizes(specs: Any) -> Any:
 GameName = Annotated[
     str,
     typer.Argument(
-        metavar="GAME", help="1234, 123pass, a short deck such as 1234-small, or module:attribute for your own."
+        metavar="GAME",
+        help="1234, 123pass, a small form such as 1234-small or 123pass-small, or module:attribute for your own.",
     ),
 ]
-Players = Annotated[int | None, count_option("N", "Seats at the table.  [default: 4, or 2 on a short deck]")]
+Players = Annotated[
+    int | None, count_option("N", "Seats at the table.  [default: 4; 2 on a short deck, 3 in a short round]")
+]
 Seed = Annotated[int, count_option("S", "Decides the deals and the bots' choices.")]
 GameOptions = Annotated[
     list[str] | None,

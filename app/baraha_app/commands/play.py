@@ -57,7 +57,7 @@ def play(
     pace = real_number("--pace", pace, 0, 60)
     screen = Screen(ascii_only)
     keyboard = Keyboard(screen)
-    options = overridden(named.stored_options if named.variant else {}, read_assignments("--option", option))
+    options = overridden(named.variant_options, read_assignments("--option", option))
     request = Request(players, specs, speed and speed.lower(), options, seed, can_time=keyboard.live)
     playable = playable_for(found)
     host = playable.host(request)

@@ -20,11 +20,15 @@ def solve(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", parser=read_path, help="Save it as a bot, such as solution.npz.")
     ] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace that file if it exists.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Find an equilibrium of a short deck, such as 1234-small, at two seats."""
     import baraha
+    from baraha.games import find_game
 
-    setup = read_setup(game, 2 if players is None and game.strip() == "1234" else players, option)
-    solution = baraha.solve(setup, tolerance=tolerance, observations_only=observations_only, out=out)
+    setup = read_setup(game, find_game(game).min_players if players is None else players, option)
+    solution = baraha.solve(
+        setup, tolerance=tolerance, observations_only=observations_only, out=out, overwrite=overwrite
+    )
     print(json.dumps(solution.to_dict(), indent=2) if as_json else solution)

@@ -1,13 +1,16 @@
-"""A policy held as a table, as `solve` finds it, and its file: a NumPy archive with no pickle in it."""
+"""A policy held as a table, as `solve` finds it, and its file: a NumPy archive with no pickle in it.
+
+The archive holds the three arrays of a `PolicyTable`, and `baraha_solution`: JSON, as bytes, with the format's
+`version`, the `game`, `players` and `options` that it solves, and `reads_history`.
+"""
 
 import hashlib
 import io
 import json
 import os
 import zipfile
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -15,34 +18,20 @@ from baraha.bots.bot import PolicyBot, State
 from baraha.bots.bot_file import MAX_BYTES, check_size
 from baraha.bots.context import Context
 from baraha.engine.chance import hash_rows
-from baraha.engine.game import Event
+from baraha.engine.exact_tree import PolicyTable, SolvableTreeBuilder
 from baraha.engine.setup import Setup
 from baraha.engine.tables import Decisions
 from baraha.errors import BarahaError, quoted
-from baraha.files import check_new_files, user_path, write_atomically
+from baraha.files import check_format_version, check_new_files, user_path, write_atomically
 
 FORMAT_VERSION = 1
 _ABOUT = "baraha_solution"
 _MOST_UNPACKED = 5 * MAX_BYTES
-
-
-class PolicyTable(NamedTuple):
-    """For each decision that matters, the probabilities of its legal actions in ascending order."""
-
-    keys: np.ndarray  # uint64, ascending
-    starts: np.ndarray  # int32, into `probabilities`
-    probabilities: np.ndarray  # float32
-
-    def starts_of(self, keys: np.ndarray) -> np.ndarray:
-        """-1 for a decision that is not here, because the winner is already settled."""
-        if not len(self.keys):
-            return np.full(len(keys), -1)
-        at = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
-        return np.where(self.keys[at] == keys, self.starts[at], -1)
+_DTYPES = {"keys": np.uint64, "starts": np.int32, "probabilities": np.float32}
 
 
 class TabularBot(PolicyBot):
-    """Its keys are of the public history and the hand, or else of the observation alone."""
+    """If it `reads_history`, its keys are of the public history and the hand, and otherwise of the observation."""
 
     def __init__(
         self,
@@ -55,39 +44,52 @@ class TabularBot(PolicyBot):
         path: Path | None = None,
     ) -> None:
         super().__init__(name, setup, seed, deterministic)
-        self.table, self.reads_history, self._path = table, reads_history, path
+        self.table = table
+        self.reads_history = reads_history
+        self._path = path
 
     def policy(self, decisions: Decisions, state: State, context: Context) -> tuple[np.ndarray, State]:
-        histories = []
-        if self.reads_history:
-            for row, seat in zip(decisions.row.tolist(), decisions.seat.tolist(), strict=True):
-                if (history := context.history(row, seat)) is None:
-                    advice = "give it one observation and the seat's history()"
-                    raise BarahaError(f"bot {self.name!r} reads its history; {advice}")
-                histories.append(history)
-        return self._look_up(decisions.observation, decisions.mask, histories), state
+        is_legal = decisions.mask != 0
+        weights = is_legal.astype(np.float32)  # Forced moves, and those after the winner is settled, are not stored.
+        starts = self.table.starts_of(self._keys(decisions, context))
+        stored = np.flatnonzero(starts >= 0)
+        places = starts[stored, None] + is_legal[stored].cumsum(axis=1) - 1
+        weights[stored] *= self.table.probabilities.take(places, mode="clip")
+        return weights / weights.sum(axis=1, keepdims=True), state
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a new file, such as solution.npz, which serves wherever a bot is named."""
-        check_new_files(path := user_path(path))
-        about = {"version": FORMAT_VERSION, "game": self.game.id, "players": self.setup.players}
-        about |= {"options": self.setup.stored_options, "reads_history": self.reads_history}
+    def _keys(self, decisions: Decisions, context: Context) -> np.ndarray:
+        if not self.reads_history:
+            return hash_rows(decisions.observation)
+        assert self.game.exact is not None
+        builder = cast(SolvableTreeBuilder, self.game.exact.load())
+        keys = np.zeros(len(decisions.row), np.uint64)
+        for index, (row, seat) in enumerate(zip(decisions.row.tolist(), decisions.seat.tolist(), strict=True)):
+            history = context.history(row, seat)
+            if history is None:
+                raise BarahaError(f"bot {self.name!r} reads its history; give it one observation and its history()")
+            keys[index] = builder.decision_key(history, decisions.observation[index])
+        return keys
+
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write a file, such as solution.npz, which serves wherever a bot is named.
+
+        A file that exists is refused, unless `overwrite` is true.
+        """
+        file = user_path(path)
+        check_new_files(file, overwrite=overwrite)
+        if self.deterministic:
+            raise BarahaError("a solution's file holds the sampling policy; save that, and load it as deterministic")
+        about = {
+            "version": FORMAT_VERSION,
+            "game": self.game.id,
+            "players": self.setup.players,
+            "options": self.setup.stored_options,
+            "reads_history": self.reads_history,
+        }
         arrays = {_ABOUT: np.frombuffer(json.dumps(about).encode(), np.uint8), **self.table._asdict()}
-        np.savez_compressed(stream := io.BytesIO(), **arrays)
-        write_atomically(path, stream.getvalue())
-
-    def _look_up(self, observations: np.ndarray, masks: np.ndarray, histories: Sequence[Sequence[Event]]) -> np.ndarray:
-        probabilities = (masks != 0).astype(np.float32)
-        free = np.flatnonzero(probabilities.sum(axis=1) > 1)
-        if self.reads_history:
-            key_of = self.game.exact.load().decision_key  # type: ignore[union-attr]
-            keys = np.array([key_of(histories[row], observations[row]) for row in free.tolist()], np.uint64)
-        else:
-            keys = hash_rows(observations[free])
-        known = (starts := self.table.starts_of(keys)) >= 0
-        places = starts[known, None] + probabilities[free[known]].cumsum(axis=1).astype(int) - 1
-        probabilities[free[known]] *= self.table.probabilities.take(places, mode="clip")
-        return probabilities / probabilities.sum(axis=1, keepdims=True)
+        stream = io.BytesIO()
+        np.savez_compressed(stream, **arrays)
+        write_atomically(file, stream.getvalue())
 
     def at(self, setup: Setup, deterministic: bool | None = None) -> Self:
         _check_table(self.game.id, self.setup.players, self.setup.stored_options, setup)
@@ -112,25 +114,28 @@ def is_solution(path: Path) -> bool:
 def load_solution(name: str, path: Path, setup: Setup, seed: int, deterministic: bool) -> TabularBot:
     check_size(path)
     try:
-        with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
-            if sum(each.file_size for each in archive.zip.infolist()) > _MOST_UNPACKED:
-                raise BarahaError(f"it unpacks to more than the limit of {_MOST_UNPACKED // 10**6:,} MB")
-            about = json.loads(archive[_ABOUT].tobytes())
-            if about["version"] > FORMAT_VERSION:
-                raise BarahaError(
-                    f"its format is version {about['version']}, and this Baraha reads up to {FORMAT_VERSION}; upgrade"
-                )
-            _check_table(about["game"], about["players"], about["options"], setup)
-            kinds = zip(PolicyTable._fields, (np.uint64, np.int32, np.float32), strict=True)
-            table = PolicyTable(*(archive[name].astype(kind, casting="safe").ravel() for name, kind in kinds))
-            if len(table.keys) != len(table.starts):
-                raise ValueError("its arrays differ in length")
-            return TabularBot(name, setup, table, bool(about["reads_history"]), seed, deterministic, path.absolute())
+        table, reads_history = _read(path, setup)
+    except BarahaError as error:
+        raise BarahaError(f"cannot load the solution {path}: {error}") from None
     except Exception as error:  # A damaged archive fails in many ways.
-        cause = (
-            error if isinstance(error, BarahaError) else getattr(error, "strerror", None) or f"it is damaged ({error})"
-        )
+        cause = getattr(error, "strerror", None) or f"it is damaged ({error})"
         raise BarahaError(f"cannot load the solution {path}: {cause}") from None
+    return TabularBot(name, setup, table, reads_history, seed, deterministic, path.absolute())
+
+
+def _read(path: Path, setup: Setup) -> tuple[PolicyTable, bool]:
+    """The table, and whether it goes by history."""
+    with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
+        if sum(member.file_size for member in archive.zip.infolist()) > _MOST_UNPACKED:
+            raise BarahaError(f"it unpacks to more than the limit of {_MOST_UNPACKED // 10**6:,} MB")
+        about = json.loads(archive[_ABOUT].tobytes())
+        check_format_version(about["version"], FORMAT_VERSION)
+        _check_table(about["game"], about["players"], about["options"], setup)
+        arrays = {name: archive[name].astype(dtype, casting="safe").ravel() for name, dtype in _DTYPES.items()}
+    table = PolicyTable(**arrays)
+    if len(table.keys) != len(table.starts):
+        raise ValueError("its arrays differ in length")
+    return table, bool(about["reads_history"])
 
 
 def _check_table(game: str, players: int, options: Any, setup: Setup) -> None:

@@ -3,11 +3,11 @@
 import importlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from types import ModuleType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
+from baraha.engine.exact_tree import TreeBuilder
 from baraha.engine.table import Table
 
 if TYPE_CHECKING:
@@ -38,15 +38,15 @@ class ExactAnswers:
     """The game's own method for exact answers, which is quicker than listing every history.
 
     Attributes:
-        module: The name of the module that has the method. It is slow to import, so that waits until it is needed.
+        module: The name of a module that is a `TreeBuilder`. It is slow to import, so that waits until it is needed.
         observes_history: Whether a seat's observations, taken together, tell it all that its events do.
     """
 
     module: str
     observes_history: bool = False
 
-    def load(self) -> ModuleType:
-        return importlib.import_module(self.module)
+    def load(self) -> TreeBuilder:
+        return cast(TreeBuilder, importlib.import_module(self.module))
 
 
 @dataclass(frozen=True)

@@ -73,11 +73,18 @@ class Setup:
 
     @property
     def variant(self) -> str | None:
-        """The name of the game's variant that has these options, if there is one."""
-        for name, options in self.game.variants.items():
-            if self.game.options(**options).checked(self.game.min_players) == self.options:
-                return name
+        """The name of the game's variant that has these options, at any table size, if there is one."""
+        compared = [name for name in vars(self.options) if name not in self.options.cosmetic]
+        for variant, options in self.game.variants.items():
+            named = self.game.options(**options).checked(self.game.min_players)
+            if all(getattr(named, name) == getattr(self.options, name) for name in compared):
+                return variant
         return None
+
+    @property
+    def variant_options(self) -> dict[str, Any]:
+        """The stored options that its variant's name stands for. Unlike the rest, they suit any table size."""
+        return {name: self.stored_options[name] for name in self.game.variants.get(self.variant or "", ())}
 
     @property
     def title(self) -> str:

@@ -1,77 +1,23 @@
-"""Best responses in any small game, for any bot: a walk over whole private histories, by the game's own rules.
+"""Best responses in any small game, for any bot: a walk over whole private histories.
 
-The distinct states are listed first, a layer for each choice made. The walk then carries weighted branches down the
-layers. Branches merge where the state is the same and nobody whose memory matters can tell them apart.
+The walk carries weighted *branches* down the layers of `StateLayers`, and values back up. A branch is a state, with the
+private history of each seat whose memory matters: the responder's, and the others' too if the bot remembers anything.
+Branches in which all of those agree are merged.
 """
 
-import functools
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-from numpy import ndarray as Array
 
-from baraha.engine.chance import STRIDE, hash_rows, scramble
-from baraha.engine.explicit_chance import DEAL, ExplicitChance
+from baraha.engine.chance import STRIDE, scramble
+from baraha.engine.exact_tree import Advance, SeatValues
 from baraha.engine.game import Event
-from baraha.engine.history import as_table
-from baraha.engine.setup import Setup
-from baraha.exact.policies import Memory, Policy
+from baraha.exact.policies import After, Memory, Policy
+from baraha.exact.state_layers import StateLayers
 
-MOST_DEALS = 20_000_000  # in every order
 _BRANCHES_AT_A_TIME = 30_000
-_PROBES = 400
-
-
-def estimate_histories(setup: Setup) -> tuple[float, str]:
-    """About how large the game is, and in what unit (Knuth 1975, with many probes at once)."""
-    chance, random = ExplicitChance(setup), np.random.default_rng(0)
-    if (deals := chance.force(chance.root[0], DEAL).ways) > MOST_DEALS:
-        return deals, "orders of the deal alone"
-    states, rows, actions, scale, total = chance.root, np.zeros(1, np.int64), np.array([DEAL]), 1.0, 0.0
-    while len(rows):
-        found = chance.expand(states, rows, actions)
-        total += scale * len(found.child)
-        kept = random.permutation(found.child)[:_PROBES]
-        states, scale = found.children[kept], scale * len(found.child) / len(kept)
-        rows, actions = _Layer.of(chance, states).choices()
-    return total, "histories"
-
-
-@dataclass
-class _Layer:
-    """Distinct states, and the transitions from them to the next layer."""
-
-    states: Array
-    mover: Array  # -1 at the end of a hand
-    payoffs: Array  # [3, state, seat]: the reward twice, and then the share, as `HistoryTree.judge` gives them
-    seen: Array  # uint64 [seat, state], a hash of the observation and mask
-    view: Array  # for each state, the index of its mover's observation and mask
-    observations: Array
-    masks: Array
-    # A state's transitions run from `first[state]` to `first[state + 1]`.
-    first: Array = field(init=False)
-    parent: Array = field(init=False)
-    action: Array = field(init=False)
-    child: Array = field(init=False)
-    chance: Array = field(init=False)
-    told: Array | None = None  # uint64 [seat, transition], a hash of the events
-    probabilities: Array | None = None  # by view, of a bot that goes by its observation alone
-
-    @classmethod
-    def of(cls, chance: ExplicitChance, states: Array) -> "_Layer":
-        tables, mover = chance.tables(states), chance.movers(states)
-        seats = range(chance.setup.players)
-        seen = np.stack([hash_rows(*tables.look(tables.rows, np.full(len(states), seat))) for seat in seats])
-        _, example, view = np.unique(seen[mover, tables.rows], return_index=True, return_inverse=True)
-        rewards = tables.rewards(np.float64)
-        payoffs = np.stack([rewards, rewards, chance.setup.game.share.of(rewards)])
-        return cls(states, mover, payoffs, seen, view, *tables.look(example, mover[example].clip(0)))
-
-    def choices(self) -> tuple[Array, Array]:
-        rows, actions = np.nonzero(self.masks[self.view] * (self.mover >= 0)[:, None])
-        return np.ascontiguousarray(rows), np.ascontiguousarray(actions)
+_BEST_RESPONSE, _POLICY, _SHARE = range(3)  # the rows of a branch's values, in the order of `SeatValues`
 
 
 class _Private(NamedTuple):
@@ -80,177 +26,180 @@ class _Private(NamedTuple):
     memory: Memory
     events: Sequence[tuple[Event, ...]]  # empty unless the bot reads them
 
-    def only(self, rows: Array) -> "_Private":
-        return _Private([each[rows] for each in self.memory], [self.events[row] for row in rows] if self.events else [])
+    def take(self, rows: np.ndarray) -> "_Private":
+        events = [self.events[row] for row in rows] if self.events else []
+        return _Private([array[rows] for array in self.memory], events)
 
 
 class _Branches(NamedTuple):
-    state: Array
-    weight: Array  # the chance of the cards and of the others' actions
-    history: dict[int, Array]  # for each seat that is followed, an index of its `_Private`
+    state: np.ndarray
+    weight: np.ndarray  # the probability of the cards and of the other seats' actions
+    history: dict[int, np.ndarray]  # for each seat that is followed, a row of its `private`
+    private: dict[int, _Private]
 
-    def only(self, index: Array) -> "_Branches":
-        return _Branches(
-            self.state[index], self.weight[index], {seat: each[index] for seat, each in self.history.items()}
+    def take(self, rows: np.ndarray) -> "_Branches":
+        history = {seat: index[rows] for seat, index in self.history.items()}
+        return _Branches(self.state[rows], self.weight[rows], history, self.private)
+
+
+class _Steps(NamedTuple):
+    """Pairs of a branch and an edge from its state."""
+
+    branch: np.ndarray
+    edge: np.ndarray
+
+
+class _Decided(NamedTuple):
+    """A seat's decisions in one layer."""
+
+    rows: np.ndarray  # of its `_Private`, ascending
+    after: After  # what those rows remember after each action
+
+
+def evaluate_histories(layers: StateLayers, policy: Policy, advance: Advance) -> SeatValues:
+    players = layers.setup.players
+    walk = _Walk(layers, policy, advance)
+    seats = np.roll(np.arange(players), -layers.first_mover).tolist()
+    return SeatValues(*np.transpose([walk.respond(seat) for seat in seats]))
+
+
+class _Walk:
+    def __init__(self, layers: StateLayers, policy: Policy, advance: Advance) -> None:
+        self._layers, self._policy, self._advance = layers, policy, advance
+        self._goes_by_observation = not (policy.remembers or policy.reads_history)
+        # Such a policy is asked once about each view, whichever seat responds.
+        self._by_view = {
+            depth: policy.decide(states.observations, states.masks, [], [])[0]
+            for depth, states in enumerate(layers.states)
+            if depth > 0 and self._goes_by_observation
+        }
+
+    def respond(self, responder: int) -> np.ndarray:
+        """[3]: the reward of the seat's best response, that of the policy, and the best response's share."""
+        players = self._layers.setup.players
+        followed = [responder] if self._goes_by_observation else range(players)
+        blank = _Private(self._policy.start(), [()] if self._policy.reads_history else [])
+        root = _Branches(
+            state=np.zeros(1, np.int64),
+            weight=np.ones(1),
+            history={seat: np.zeros(1, np.int64) for seat in followed},
+            private=dict.fromkeys(followed, blank),
         )
+        return self._values(responder, 0, root, work=1 / players)[:, 0]
 
-
-class HistoryTree:
-    def __init__(self, setup: Setup) -> None:
-        self._setup, self._chance = setup, ExplicitChance(setup)
-        self._layers = [root := _Layer.of(self._chance, self._chance.root)]
-        root.mover[:] = setup.players  # chance, which deals
-        rows, actions = np.zeros(1, np.int64), np.array([DEAL])
-        while len(rows):
-            layer = self._layers[-1]
-            source, layer.child, layer.chance, children = self._chance.expand(layer.states, rows, actions)
-            layer.parent, layer.action = rows[source], actions[source]
-            layer.first = np.searchsorted(layer.parent, np.arange(len(layer.states) + 1))
-            self._layers.append(_Layer.of(self._chance, children))
-            rows, actions = self._layers[-1].choices()
-        self._events = functools.lru_cache(200_000)(self._tell)
-        observes_history = setup.game.exact is not None and setup.game.exact.observes_history
-        for depth, layer in enumerate([] if observes_history else self._layers[:-1]):
-            known = [[hash(each) for each in self._events(depth, edge)] for edge in range(len(layer.child))]
-            layer.told = np.array(known, np.int64).T.view(np.uint64)
-
-    @property
-    def first_mover(self) -> int:
-        return max(0, int(self._layers[1].mover[0]))
-
-    def judge(self, policy: Policy, advance: Callable[[float], None]) -> Array:
-        """[3, seat]: the mean reward of a best response, that of the policy, and the best response's mean share."""
-        plain = not (policy.remembers or policy.reads_history)
-        for layer in self._layers[1:]:
-            layer.probabilities = policy.decide(layer.observations, layer.masks, [], [])[0] if plain else None
-        results, players = [], self._setup.players
-        for seat in range(players):
-            followed = [seat] if plain else range(players)
-            root = _Branches(np.zeros(1, np.int64), np.ones(1), {each: np.zeros(1, np.int64) for each in followed})
-            private = dict.fromkeys(followed, _Private(policy.start(), [()] * policy.reads_history))
-            results.append(self._values(policy, seat, 0, root, private, 1 / players, advance)[:, 0])
-        return np.transpose(results)
-
-    def _values(
-        self,
-        policy: Policy,
-        seat: int,
-        depth: int,
-        branches: _Branches,
-        private: dict[int, _Private],
-        share: float,
-        advance: Callable[[float], None],
-    ) -> Array:
-        """[3, branch]: the figures of `judge`, from here on."""
-        layer, own = self._layers[depth], branches.history[seat]
-        values = layer.payoffs[:, branches.state, seat].copy()
-        if not len(live := np.flatnonzero(layer.mover[branches.state] >= 0)):
-            advance(share)
-            return values
-        if len(live) > _BRANCHES_AT_A_TIME and np.ptp(own[live]):  # What follows two histories of the seat is apart.
-            lower = own[live] <= min(np.median(own[live]), own[live].max() - 1)
-            for part in (live[lower], live[~lower]):
-                part_share = share * len(part) / len(live)
-                values[:, part] = self._values(policy, seat, depth, branches.only(part), private, part_share, advance)
+    def _values(self, responder: int, depth: int, branches: _Branches, work: float) -> np.ndarray:
+        """[3, branch]: the figures of `respond`, from here on. `work` is their fraction of the whole, for progress."""
+        states = self._layers.states[depth]
+        rewards = states.rewards[branches.state, responder]
+        values = np.stack([rewards, rewards, states.shares[branches.state, responder]])
+        live = np.flatnonzero(states.mover[branches.state] >= 0)
+        if not len(live):
+            self._advance(work)
             return values
 
-        # Each branch splits into one edge for each of its state's transitions.
-        state = branches.state[live]
-        counts = layer.first[state + 1] - layer.first[state]
-        branch = live.repeat(counts)
-        edge = np.arange(len(branch)) + (layer.first[state] - counts.cumsum() + counts).repeat(counts)
-        played, afters = self._decide(policy, layer, branches, private, branch, edge)
-        is_own = layer.mover[branches.state[branch]] == seat
-        kept = is_own | (played > 0)
-        branch, edge, played, is_own = branch[kept], edge[kept], played[kept], is_own[kept]
-        chance = layer.chance[edge] * np.where(is_own, 1, played)
-
-        history, following = {}, {}
-        for each, index in branches.history.items():
-            history[each], following[each] = self._follow(
-                each, depth, private[each], index[branch], edge, afters.get(each)
-            )
-        key = layer.child[edge].astype(np.uint64)
-        for index in history.values():
-            key = scramble(key) + index.astype(np.uint64)
-        _, example, merged = np.unique(key, return_index=True, return_inverse=True)
-        weight = np.bincount(merged, branches.weight[branch] * chance)
-        children = _Branches(layer.child[edge[example]], weight, {each: at[example] for each, at in history.items()})
-        best, usual, won = self._values(policy, seat, depth + 1, children, following, share, advance)[:, merged]
-
-        chosen = ~is_own
-        if is_own.any():
-            _, situation = np.unique(own[branch[is_own]], return_inverse=True)
-            place, worth = (situation, layer.action[edge[is_own]]), (branches.weight[branch] * chance * best)[is_own]
-            totals = np.full((situation.max() + 1, self._setup.game.num_actions), -np.inf)
-            totals[place] = 0
-            np.add.at(totals, place, worth)
-            chosen[is_own] = totals.argmax(axis=1)[situation] == place[1]
-        values[0, live] = np.bincount(branch, chance * best * chosen, len(own))[live]
-        values[1, live] = np.bincount(branch, layer.chance[edge] * played * usual, len(own))[live]
-        values[2, live] = np.bincount(branch, chance * won * chosen, len(own))[live]
+        own = branches.history[responder][live]
+        if len(live) > _BRANCHES_AT_A_TIME and np.ptp(own):
+            # Different information states have independent subtrees, so split the batch to save memory.
+            is_lower = own <= min(np.median(own), own.max() - 1)
+            for part in (live[is_lower], live[~is_lower]):
+                values[:, part] = self._values(responder, depth, branches.take(part), work * len(part) / len(live))
+        else:
+            values[:, live] = self._live_values(responder, depth, branches.take(live), work)
         return values
 
-    def _decide(
-        self,
-        policy: Policy,
-        layer: _Layer,
-        branches: _Branches,
-        private: dict[int, _Private],
-        branch: Array,
-        edge: Array,
-    ) -> tuple[Array, dict[int, Any]]:
-        """The policy's chance of each edge's action, and for each mover how to find what it then remembers."""
-        state, action = branches.state[branch], layer.action[edge]
-        if layer.probabilities is not None:
-            return layer.probabilities[layer.view[state], action], {}
-        played, afters = np.ones(len(edge)), {}
-        for seat, index in branches.history.items():
-            if len(own := np.flatnonzero(layer.mover[state] == seat)):
-                rows, example, inverse = np.unique(index[branch[own]], return_index=True, return_inverse=True)
-                view = layer.view[state[own[example]]]
-                probabilities, after = policy.decide(
-                    layer.observations[view], layer.masks[view], *private[seat].only(rows)
-                )
-                played[own], afters[seat] = probabilities[inverse, action[own]], (rows, after)
-        return played, afters
+    def _live_values(self, responder: int, depth: int, branches: _Branches, work: float) -> np.ndarray:
+        """`_values` for branches that all go on."""
+        states, edges = self._layers.states[depth], self._layers.edges[depth]
+        counts = edges.first[branches.state + 1] - edges.first[branches.state]
+        branch = np.arange(len(counts)).repeat(counts)
+        edge = np.arange(len(branch)) + (edges.first[branches.state] - counts.cumsum() + counts).repeat(counts)
+        played, decided = self._decide(depth, branches, _Steps(branch, edge))
 
-    def _follow(
-        self, seat: int, depth: int, private: _Private, index: Array, edge: Array, after: Any
-    ) -> tuple[Array, _Private]:
-        """The seat's private histories after these edges. It recalls its actions, observations and events."""
-        layer = self._layers[depth]
-        moved = layer.mover[layer.parent[edge]] == seat
-        key = scramble(index.astype(np.uint64) * STRIDE + ((layer.action[edge] + 1) * moved).astype(np.uint64))
-        key = scramble(key + self._layers[depth + 1].seen[seat, layer.child[edge]])
-        key = key if layer.told is None else key + layer.told[seat, edge]
-        _, example, inverse = np.unique(key, return_index=True, return_inverse=True)
-        memory, events = private.only(index[example])
-        if after and len(acted := np.flatnonzero(moved[example])):
-            rows, then = after
-            for old, new in zip(
-                memory,
-                then(np.searchsorted(rows, index[example[acted]]), layer.action[edge[example[acted]]]),
-                strict=True,
-            ):
-                old[acted] = new
-        return inverse, _Private(
-            memory,
-            [old + self._events(depth, at)[seat] for old, at in zip(events, edge[example].tolist(), strict=False)],
-        )
+        # The responder tries every action. The others take only those that the policy may.
+        responds = states.mover[branches.state[branch]] == responder
+        is_taken = responds | (played > 0)
+        steps = _Steps(branch[is_taken], edge[is_taken])
+        played, responds = played[is_taken], responds[is_taken]
+        by_policy = edges.probability[steps.edge] * played
+        by_others = np.where(responds, edges.probability[steps.edge], by_policy)
+        weight = branches.weight[steps.branch] * by_others
 
-    def _tell(self, depth: int, edge: int) -> list[tuple[Event, ...]]:
-        """By seat, the events of a transition that it knows of."""
-        layer, words, faces = self._layers[depth], self._setup.game.words, self._setup.faces
-        before = layer.states[layer.parent[edge]]
-        records = self._chance.records(np.stack([before, self._layers[depth + 1].states[layer.child[edge]]]))
-        if depth == 0:
-            events = list(words.deal_events(as_table(records, 1), faces))
-        elif actions := self._chance.move_made(before, int(layer.action[edge])):
-            events = list(words.move_events(as_table(records, 0), actions, as_table(records, 1), faces))
-        else:
-            events = []
-        return [
-            tuple(each for each in events if not each.private or each.seat == seat)
-            for seat in range(self._setup.players)
-        ]
+        children, child_of_step = self._children(depth, branches, steps, weight, decided)
+        below = self._values(responder, depth + 1, children, work)[:, child_of_step]
+
+        is_chosen = ~responds
+        if responds.any():
+            information_state = branches.history[responder][steps.branch[responds]]
+            actions, worth = edges.action[steps.edge[responds]], (weight * below[_BEST_RESPONSE])[responds]
+            is_chosen[responds] = self._is_best(information_state, actions, worth)
+        values = np.empty((3, len(counts)))
+        values[_POLICY] = np.bincount(steps.branch, by_policy * below[_POLICY], len(counts))
+        for row in (_BEST_RESPONSE, _SHARE):
+            values[row] = np.bincount(steps.branch, by_others * is_chosen * below[row], len(counts))
+        return values
+
+    def _is_best(self, information_state: np.ndarray, actions: np.ndarray, worth: np.ndarray) -> np.ndarray:
+        """For each step, whether its action has the highest total worth in its information state."""
+        _, row = np.unique(information_state, return_inverse=True)
+        totals = np.full((row.max() + 1, self._layers.setup.game.num_actions), -np.inf)
+        totals[row, actions] = 0
+        np.add.at(totals, (row, actions), worth)
+        return totals.argmax(axis=1)[row] == actions
+
+    def _decide(self, depth: int, branches: _Branches, steps: _Steps) -> tuple[np.ndarray, dict[int, _Decided]]:
+        """The policy's probability of each step's action, and the decisions of each seat that remembers them."""
+        states = self._layers.states[depth]
+        state, action = branches.state[steps.branch], self._layers.edges[depth].action[steps.edge]
+        if depth in self._by_view:
+            return self._by_view[depth][states.view[state], action], {}
+        played, decided = np.ones(len(state)), {}
+        for seat, history in branches.history.items():
+            own = np.flatnonzero(states.mover[state] == seat)
+            if not len(own):
+                continue
+            rows, examples, row_of_step = np.unique(history[steps.branch[own]], return_index=True, return_inverse=True)
+            view = states.view[state[own[examples]]]
+            memory, events = branches.private[seat].take(rows)
+            probabilities, after = self._policy.decide(states.observations[view], states.masks[view], memory, events)
+            played[own] = probabilities[row_of_step, action[own]]
+            decided[seat] = _Decided(rows, after)
+        return played, decided
+
+    def _children(
+        self, depth: int, branches: _Branches, steps: _Steps, weight: np.ndarray, decided: dict[int, _Decided]
+    ) -> tuple[_Branches, np.ndarray]:
+        """The distinct branches that these steps lead to, and which of them each step does."""
+        state = self._layers.edges[depth].child[steps.edge]
+        history, private = {}, {}
+        key = state.astype(np.uint64)
+        for seat, before in branches.history.items():
+            history[seat], private[seat] = self._extend(
+                seat, depth, branches.private[seat], before[steps.branch], steps.edge, decided.get(seat)
+            )
+            key = scramble(key) + history[seat].astype(np.uint64)
+        _, examples, child_of_step = np.unique(key, return_index=True, return_inverse=True)
+        children = _Branches(state, weight, history, private).take(examples)
+        return children._replace(weight=np.bincount(child_of_step, weight)), child_of_step
+
+    def _extend(
+        self, seat: int, depth: int, private: _Private, before: np.ndarray, edge: np.ndarray, decided: _Decided | None
+    ) -> tuple[np.ndarray, _Private]:
+        """The seat's history after each step, as a row of a new `_Private`. It recalls its actions and all it saw."""
+        layers, edges = self._layers, self._layers.edges[depth]
+        moved = layers.states[depth].mover[edges.parent[edge]] == seat
+        own_action = np.where(moved, edges.action[edge] + 1, 0).astype(np.uint64)
+        key = scramble(before.astype(np.uint64) * STRIDE + own_action)
+        key = scramble(key + layers.states[depth + 1].seen[seat, edges.child[edge]])
+        if layers.told is not None:
+            key += layers.told[depth][seat, edge]
+        _, examples, history = np.unique(key, return_index=True, return_inverse=True)
+
+        before, edge, moved = before[examples], edge[examples], moved[examples]
+        memory, events = private.take(before)
+        if decided is not None and moved.any():
+            remembered = decided.after(np.searchsorted(decided.rows, before[moved]), edges.action[edge[moved]])
+            for array, changed in zip(memory, remembered, strict=True):
+                array[moved] = changed
+        if events:
+            events = [old + layers.events(depth, new)[seat] for old, new in zip(events, edge.tolist(), strict=True)]
+        return history, _Private(memory, events)

@@ -11,7 +11,10 @@ from baraha.engine.setup import Setup
 from baraha.errors import BarahaError, WrongTypeError, quoted
 
 _FOLDERS = {"1234-v0": "thai_1234", "123pass-v0": "pass_123"}
-VARIANTS = {f"1234-{size}": "1234-v0" for size in ("tiny", "small", "medium", "large")}
+VARIANTS = {
+    **dict.fromkeys(("1234-tiny", "1234-small", "1234-medium", "1234-large"), "1234-v0"),
+    **dict.fromkeys(("123pass-small", "123pass-large"), "123pass-v0"),
+}
 _registered: dict[str, Game] = {}
 
 

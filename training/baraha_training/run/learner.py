@@ -16,8 +16,9 @@ from baraha.bots.loading import make_bot
 from baraha.display import numbered
 from baraha.engine.chance import derive_seed
 from baraha.errors import BarahaError
-from baraha.exact.answers import QUICK_DECISIONS, decisions_in
+from baraha.exact.answers import has_quick_answer
 from baraha.files import write_atomically
+from baraha.games import make_setup
 from baraha.workers import usable_cores
 from baraha_training.algorithms import find_algorithm
 from baraha_training.algorithms.algorithm import Task
@@ -59,7 +60,8 @@ class Learner:
         ]
         game = self.setups[0].game
         stored = self.setups[0].stored_options
-        options = stored if self.setups[0].variant else plain_keys(recipe.options, stored)
+        named = make_setup(recipe.objects.get(recipe.game, recipe.game))
+        options = named.variant_options | plain_keys(recipe.options, stored)
         task = Task(game, tuple(sizes), options, recipe.seed, choose_device(device), self.threads, recipe.objects)
         with _SEEDING, self._using_torch("weights"):
             self.algorithm = algorithm(task, settings)
@@ -112,7 +114,7 @@ class Learner:
         progress, recipe = self.progress, self.recipe
         with self._using_torch("curve"):
             figures = score_policy(self.algorithm.policy, self._curve_tables, recipe.curve_hands, recipe.seed)
-            if len(self.curve_setups) == 1 and decisions_in(self.curve_setups[0]) <= QUICK_DECISIONS:
+            if len(self.curve_setups) == 1 and has_quick_answer(self.curve_setups[0]):
                 figures |= exact_point(self.algorithm.policy, self.curve_setups[0])
         spent = {"decisions": progress.decisions, "seconds": progress.seconds, "cpu_seconds": progress.cpu_seconds}
         progress.curve.append(spent | figures)

@@ -180,7 +180,7 @@ def amended(stored: Recipe, asked: Recipe, folder: Path) -> Recipe:
         raise BarahaError(f"{folder} holds a run of {stored.game}, not of {game}")
     # Options are compared as each table reads them, with their defaults filled in.
     named = make_setup(asked.objects.get(game, game))
-    options = overridden(named.stored_options if named.variant else {}, given.pop("options", {}))
+    options = overridden(named.variant_options, given.pop("options", {}))
     for setup in setups:
         wanted = Setup(setup.game, setup.players, overridden(setup.stored_options, options))
         refuse_changes(setup.stored_options, wanted.stored_options, folder)

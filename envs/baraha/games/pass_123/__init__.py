@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from baraha.engine.capabilities import Race, Search
+from baraha.engine.capabilities import ExactAnswers, Race, Search
 from baraha.engine.game import Game, Rules, Share
 from baraha.engine.table import Table
 from baraha.games.pass_123 import observation, rules
 from baraha.games.pass_123.baselines import BASELINES
 from baraha.games.pass_123.determinize import determinize
-from baraha.games.pass_123.options import PassOptions
+from baraha.games.pass_123.options import SHORT_ROUNDS, PassOptions
 from baraha.games.pass_123.race import loss_probabilities, set_loser, set_time
 from baraha.games.pass_123.redeal import redeal
 from baraha.games.pass_123.table import MAX_PLAYERS, NUM_ACTIONS, TABLE
@@ -47,8 +47,10 @@ GAME = Game(
     share=Share("loss_share", "Not safe", _not_safe),
     table_shares=(Share("limit_share", "Reached the pass limit", _nobody_safe),),
     options=PassOptions,
+    variants=SHORT_ROUNDS,
     yardsticks=BASELINES,
     search=Search(determinize, redeal_hand=redeal),
+    exact=ExactAnswers(f"{__name__}.seat_tree"),
     race=Race(set_time, loss_probabilities, set_loser),
     picture=_picture,
 )

@@ -12,6 +12,8 @@ from baraha.errors import BarahaError
 
 MOST_PASSES = 10_000
 PASSES_PER_PLAYER = 10
+# Few enough passes for exact answers.
+SHORT_ROUNDS: dict[str, dict[str, Any]] = {"123pass-small": {"max_passes": 4}, "123pass-large": {"max_passes": 5}}
 
 
 @dataclass(frozen=True)
