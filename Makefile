@@ -3,7 +3,7 @@ VENV ?= .venv
 SCRIPTS := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 BIN := $(VENV)/$(SCRIPTS)
 
-.PHONY: bench check-install check-kuhn check-oldest chromium examples lint quickstart soak test install
+.PHONY: bench check-distributed check-install check-kuhn check-oldest chromium examples lint quickstart soak test install
 
 # Train a 1234 bot for a minute, then score it against three greedy bots.
 quickstart: install
@@ -41,6 +41,9 @@ $(VENV)/installed: pyproject.toml constraints.txt
 check-install:
 	$(PYTHON) -m tools.release.install $(if $(OTHER_PYTHON),--other-python "$(OTHER_PYTHON)")
 
+check-distributed: install
+	$(BIN)/python -m tools.release.distributed $(PARTS)
+
 check-kuhn: install
 	$(BIN)/python tools/release/kuhn_equilibrium.py $(SEEDS)
 
@@ -62,7 +65,7 @@ LIBRARIES := tianshou torchrl rllib
 NEEDS_tianshou := tianshou>=2.1,<3
 NEEDS_torchrl := torchrl>=0.15,<0.16
 NEEDS_rllib := ray[rllib]>=2.61,<3
-EXAMPLES := random_loop own_bot text_agent sweep psro open_spiel_cfr train_sb3
+EXAMPLES := random_loop single_file_ppo own_network own_bot text_agent sweep psro open_spiel_cfr train_sb3
 
 examples: install $(LIBRARIES:%=.venv-%/with-library)
 	$(BIN)/pip install --quiet --constraint constraints.txt ipykernel nbclient optuna pandas

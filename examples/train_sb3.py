@@ -28,7 +28,7 @@ model = MaskablePPO(
 )
 model.learn(60 * 512 * 32)
 
-export_bot(model, "runs/sb3-example/bot.onnx")
+export_bot(model, "runs/sb3-example/bot.onnx", overwrite=True)
 model.save("runs/sb3-example/model.zip")  # `baraha export model.zip --out bot.onnx` makes the same bot.
 
 bot = baraha.load_bot("runs/sb3-example/bot.onnx", "1234", seed=0)

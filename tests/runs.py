@@ -6,7 +6,7 @@ import pytest
 import baraha
 import baraha_training
 from baraha_app.cli import main
-from baraha_training.networks.bot import evaluate
+from baraha_training.networks.running import evaluate
 from baraha_training.run.recipe import Recipe
 
 TINY = {"network": "flat", "width": 16, "batch": 256, "minibatch": 128}

@@ -40,10 +40,10 @@ INTERNAL = {
     "Layout": {"positions"},
     "Options": {"check_deck", "cards_for_deck", "cosmetic"},
     "ScaledFeatures": {"scale", "layers"},
-    "PPO": {"collector", "opponents"},
+    "PPO": {"collector", "opponents", "state_critic"},
     "Task": {"objects"},
-    "SelfPlay": {"collector", "opponents"},
-    "SelfPlaySettings": {"model_config"},
+    "SelfPlay": {"collector", "opponents", "state_critic"},
+    "SelfPlaySettings": {"model_config", "completed", "preset_for"},
     "Bot": {
         *("setup", "deterministic", "state_dtype", "has_probabilities", "reads_history", "sees_forced_moves"),
         *("keeps_transcripts", "is_slow", "depends_on_batch", "baseline_number", "has_memory", "initial_state"),
@@ -59,7 +59,7 @@ INTERNAL = {
     "BotInfo": {"from_metadata", "to_metadata"},
 }
 # Users are given these and never make them, so how they are made is not promised.
-_GIVEN = {"Experience", "Task"}
+_GIVEN = {"Experience", "Rows", "Task"}
 
 
 def members(kind):

@@ -21,7 +21,7 @@ def entries():
 
 
 def test_the_surface_is_as_listed():
-    advice = "a released line may grow, but never change or go; to add some, run python tests/promises/surface.py"
+    advice = "run python tests/promises/surface.py, and give any line that changes or goes an entry in CHANGELOG.md"
     assert surface.listing().splitlines() == surface.LISTING.read_text(encoding="utf-8").splitlines(), advice
 
 

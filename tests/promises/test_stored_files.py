@@ -126,7 +126,10 @@ def test_a_run_exports_its_own_bot_and_resumes(run, tmp_path):
     assert run_command(f"train {game} --resume --steps {learned + 1} --out", copy) == 0
     after = read_json(copy / "run.json")
     assert after["progress"]["updates"] == before["progress"]["updates"] + 1
-    assert_holds(after["recipe"], before["recipe"] | {"steps": learned + 1})
+    settings = {{"trace": "gae_lambda"}.get(name, name): value for name, value in before["recipe"]["settings"].items()}
+    assert_holds(after["recipe"], before["recipe"] | {"steps": learned + 1, "settings": settings})
+    for added in ("averaging", "exploration"):  # Settings that a run did not have are off.
+        assert after["recipe"]["settings"].get(added, 0) == settings.get(added, 0)
     if before["version"] == 1:  # Settings added since are off.
         settings = after["recipe"]["settings"]
         assert (settings.get("floor", 0), settings.get("optimizer", "adam")) == (0, "adam")

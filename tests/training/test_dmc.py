@@ -5,7 +5,7 @@ import pytest
 import torch
 
 import baraha
-from baraha_training.algorithms import dmc
+from baraha_training.algorithms import greedy as greedy_policy
 from baraha_training.run.learner import Learner
 from baraha_training.run.recipe import Recipe
 from runs import outputs
@@ -24,7 +24,9 @@ def decisions(game):
 
 
 def action_values(algorithm, observations, masks):
-    return dmc.action_values(*algorithm.network(*map(torch.from_numpy, (observations, masks)))).detach().numpy()
+    return (
+        greedy_policy.action_values(*algorithm.network(*map(torch.from_numpy, (observations, masks)))).detach().numpy()
+    )
 
 
 def test_the_loss_is_the_squared_error_of_the_action_taken_against_the_hands_reward():
@@ -51,8 +53,8 @@ def test_it_explores_uniformly_as_it_collects_and_its_bot_is_greedy(game):
 
 
 def test_returns_that_are_not_monte_carlo_are_refused():
-    with pytest.raises(baraha.BarahaError, match="trace"):
-        learning("dmc", trace=0.8)
+    with pytest.raises(baraha.BarahaError, match="gae_lambda"):
+        learning("dmc", gae_lambda=0.8)
 
 
 @pytest.mark.parametrize("algo", ["dmc", "mmd"])

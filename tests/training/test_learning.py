@@ -1,53 +1,24 @@
 """What the learner is credited with, whom it meets, and that it learns."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 import torch
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from numba.core.compiler_lock import global_compiler_lock
 
 from baraha.arena.duplicate import play_duplicate
 from baraha.bots.bot_file import open_bot_file
 from baraha.bots.loading import make_bot
 from baraha.errors import BarahaError
-from baraha_training.algorithms.collection import lambda_returns
 from baraha_training.algorithms.opponents import Opponents
 from baraha_training.networks.bot import TorchBot
-from baraha_training.run import learner as stopwatch
 from baraha_training.run.learner import Learner
 from baraha_training.run.recipe import make_recipe
 from learners import Counter
 from runs import TINY, tiny_recipe
 
 
-def returns(who, value, trace, rewards):
-    seats, value, target = np.array(who), np.array(value, np.float32), np.empty(len(who), np.float32)
-    ahead = np.array([rewards], np.float32)
-    lambda_returns(0 * seats, seats, 0 * seats + len(rewards), value, 0 * value, trace, ahead, target)
-    return target
-
-
-def test_a_return_looks_to_the_same_seat_s_next_decision():
-    assert returns([0, 1, 0, 1], [9, 9, 0.5, 0.25], 0.5, [1, -1]).tolist() == [0.75, -0.375, 1, -1]
-
-
-@settings(max_examples=40, deadline=None, derandomize=True)
-@given(st.lists(st.tuples(st.integers(0, 2), st.floats(-1, 1)), min_size=1, max_size=12), st.floats(0, 1))
-def test_a_return_is_the_weighted_mean_of_all_that_lies_ahead_of_a_seat(moves, trace):
-    rewards = [1, -0.25, -0.75]
-    for index, target in enumerate(returns(*zip(*moves, strict=True), trace, rewards)):
-        seat = moves[index][0]
-        ahead = [value for who, value in moves[index + 1 :] if who == seat]
-        expected = sum((1 - trace) * trace**k * value for k, value in enumerate(ahead))
-        assert target == pytest.approx(expected + trace ** len(ahead) * rewards[seat], abs=1e-5)
-
-
-def collect(recipe, trace=1.0, seed=0):
+def collect(recipe, gae_lambda=1.0, seed=0):
     algorithm = Learner(recipe, "cpu").algorithm
-    return algorithm.collector.collect(algorithm.policy, 20_000, trace, seed)
+    return algorithm.collector.collect(algorithm.policy, 20_000, gae_lambda, seed)
 
 
 def test_experience_is_legal_choices_with_wins_and_losses(game):
@@ -74,7 +45,7 @@ def test_every_seat_has_one_holder(kind, learners):
     opponents = Opponents(learning.setups, {kind: 1}, 4, {})
     opponents.remember(learning.algorithm.policy, 0, 0)
     lineup = opponents.lineup(np.repeat([2, 5], 500), 0)
-    names = np.array([getattr(bot, "name", bot) for bot in opponents.bots("self", 0)])[lineup]
+    names = np.array([getattr(bot, "name", bot) for bot in opponents.players("self")])[lineup]
     assert (names[:500, :2] == "self").any(axis=1).all()
     assert set(names.flat) == {"self", kind}
     assert (names[500:] == "self").mean(axis=0) == pytest.approx([learners / 5] * 5, abs=0.07)
@@ -110,14 +81,6 @@ def test_the_first_update_is_about_a_batch_even_where_hands_are_long():
     learning = Learner(tiny_recipe("123pass", {"batch": 30_000, "minibatch": 30_000}, players=13), "cpu")
     learning.update()
     assert 20_000 < learning.progress.decisions < 45_000
-
-
-def test_compiling_is_not_charged_to_the_budget(monkeypatch):
-    clock = iter([0, 0, 1, 1, 11, 11, 13, 13])
-    monkeypatch.setattr(stopwatch, "time", SimpleNamespace(perf_counter=clock.__next__, process_time=clock.__next__))
-    with stopwatch.Stopwatch().running() as spent, global_compiler_lock, global_compiler_lock:
-        pass
-    assert (spent.seconds, spent.cpu_seconds) == (3, 3)
 
 
 def test_opponents_in_files_of_one_name_are_all_recorded(tmp_path):

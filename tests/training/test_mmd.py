@@ -1,5 +1,7 @@
 """The loss that `mmd` trains on, minimised exactly in matrix games."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 import torch
@@ -22,8 +24,13 @@ def update(policy, values, temperature, step_size):
     # Weighted so that their mean is that of actions drawn from the policy.
     target = torch.tensor(3 * policy * values)
     last = torch.tensor(np.tile([*policy, 0], (3, 1)))
-    batch = Experience._make([None] * len(Experience._fields))._replace(
-        mask=(last > 0).to(torch.int8), action=torch.arange(3), probabilities=last, value=zeros, target=target
+    batch = Experience(**dict.fromkeys(field.name for field in dataclasses.fields(Experience))).replace(
+        mask=(last > 0).to(torch.int8),
+        action=torch.arange(3),
+        old_probabilities=last,
+        value=zeros,
+        target=target,
+        weight=zeros + 1,
     )
 
     def loss_and_slope(point):

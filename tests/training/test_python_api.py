@@ -1,7 +1,6 @@
 """A study from Python: objects in place of specs, callbacks, threads, and what an algorithm can ask for."""
 
 import json
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -41,24 +40,16 @@ def test_a_callback_gets_each_point_and_can_stop_the_run(tmp_path):
     assert train("1234", tmp_path, resume=True).finished
 
 
-def test_a_callback_that_raises_loses_nothing(tmp_path):
+def test_a_run_s_files_agree_when_a_callback_raises_in_a_resumed_run(tmp_path):
     def prune(point):
-        if point["decisions"]:
-            raise LookupError
+        raise LookupError
 
+    first = train("1234", tmp_path, **CURVED, callback=lambda point: not point["decisions"])
     with pytest.raises(LookupError):
-        train("1234", tmp_path, **CURVED, callback=prune)
-    assert run_folder.load_checkpoint(tmp_path).progress.decisions > 0
-
-
-def test_runs_on_other_threads_give_the_same_weights_and_leave_torch_alone(tmp_path):
-    torch.manual_seed(1)
-    before = torch.get_rng_state(), torch.get_num_threads()
-    alone = train("1234", tmp_path / "alone", **SMALL)
-    assert torch.equal(torch.get_rng_state(), before[0]) and torch.get_num_threads() == before[1]
-    with ThreadPoolExecutor(2) as pool:
-        for run in pool.map(lambda name: train("1234", tmp_path / name, **SMALL), "ab"):
-            torch.testing.assert_close(weights_of(run), weights_of(alone), rtol=0, atol=0)
+        train("1234", tmp_path, resume=True, callback=prune)
+    recorded = json.loads((tmp_path / "run.json").read_text())["progress"]["decisions"]
+    assert baraha.load_bot(first.bot, "1234", 2).info.made["decisions"] == recorded > first.decisions
+    assert run_folder.load_checkpoint(tmp_path).progress.decisions == recorded
 
 
 def test_a_class_and_bot_objects_serve_as_specs(tmp_path):
@@ -68,7 +59,7 @@ def test_a_class_and_bot_objects_serve_as_specs(tmp_path):
     opponents = {Counter(): 1, baraha.mixture(["greedy", "random"]): 1}
     keys = SMALL | {"algo": Local, "settings": TINY | {"opponents": opponents, "gae_lambda": 0.5}}
     run = train("1234", tmp_path, **keys)
-    assert run.recipe["settings"]["trace"] == 0.5
+    assert run.recipe["settings"]["gae_lambda"] == 0.5
     assert train("1234", tmp_path, **keys | {"steps": 2000}, resume=True).decisions > run.decisions
     with pytest.raises(BarahaError, match="given from Python"):
         train("1234", tmp_path, algo=Local, resume=True)
@@ -90,10 +81,11 @@ def test_a_run_is_scored_at_other_sizes_and_logs_its_settings(tmp_path):
     )
     assert (row.hparams["width"].number_value, row.hparams["algo"].string_value) == (16, "ppo")
     assert logged.Scalars("against_random/share")[-1].value == pytest.approx(run.curve[-1]["share"])
+    usual = ("approx_kl", "clip_fraction", "explained_variance", "entropy")
+    assert {f"train/{name}" for name in usual} <= set(logged.Tags()["scalars"])
 
 
-@pytest.mark.parametrize("threads", [1, 2])
-def test_experience_orders_each_seats_decisions_and_has_the_state_only_if_asked(game, threads, tmp_path):
+def test_experience_orders_each_seats_decisions_and_has_the_state_only_if_asked(game, tmp_path):
     batches = []
 
     class Curious(PPO):
@@ -107,7 +99,7 @@ def test_experience_orders_each_seats_decisions_and_has_the_state_only_if_asked(
         game,
         tmp_path,
         algo=Curious,
-        **SMALL | {"players": 3, "steps": 1, "threads": threads, "settings": TINY | {"batch": 5000, "minibatch": 1000}},
+        **SMALL | {"players": 3, "steps": 1, "settings": TINY | {"batch": 5000, "minibatch": 1000}},
     )
     seen, env = set(), baraha.env(game, 3)
     for batch in batches:
@@ -119,20 +111,6 @@ def test_experience_orders_each_seats_decisions_and_has_the_state_only_if_asked(
         assert np.array_equal(*(each["stock" if game == "1234" else "passes"] for each in (own, whole)))
     plain = Learner(tiny_recipe(game), "cpu").algorithm
     assert plain.collector.collect(plain.policy, 100, 1, 0).state is None
-
-
-def test_training_on_two_threads_resumes_exactly(tmp_path):
-    keys = SMALL | {"threads": 2, "steps": 14_000, "settings": TINY | {"batch": 5000, "minibatch": 1000}}
-    whole = train("1234", tmp_path / "whole", **keys)
-    train(
-        "1234",
-        tmp_path / "parts",
-        **keys | {"curve_points": 9, "curve_hands": 100},
-        callback=lambda at: not at["decisions"],
-    )
-    torch.testing.assert_close(
-        weights_of(train("1234", tmp_path / "parts", resume=True)), weights_of(whole), rtol=0, atol=0
-    )
 
 
 class Attending(nn.Module):

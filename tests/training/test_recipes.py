@@ -62,6 +62,15 @@ def test_flags_override_the_file_and_replace_its_budget(read):
     assert Recipe(game="1234").budget == ("minutes", 1)
 
 
+def test_a_stored_recipe_s_trace_is_gae_lambda_and_nothing_else_takes_that_name(read):
+    assert Learner(read(RECIPE + "Trace = 0.5")).recipe.settings["gae_lambda"] == 0.5
+    assert read(RECIPE + "trace = 0.5", settings={"gae_lambda": 0.9}).settings["gae_lambda"] == 0.9
+    with pytest.raises(BarahaError, match=r"unknown key 'trace'.*gae_lambda"):
+        Learner(read(RECIPE + "gae_lambda = 0.9", settings={"trace": 0.5}))
+    with pytest.raises(BarahaError, match="both are given"):
+        read(RECIPE + "gae_lambda = 0.9\ntrace = 0.5")
+
+
 @settings(max_examples=30, deadline=None, derandomize=True)
 @given(st.lists(st.tuples(st.integers(2, 9), st.integers(0, 4)), min_size=1, max_size=5))
 def test_table_sizes_are_numbers_and_ranges(spans):

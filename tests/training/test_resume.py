@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import shutil
 import signal
 from contextlib import contextmanager
 from importlib.metadata import version
@@ -11,12 +12,13 @@ import pytest
 import torch
 
 import baraha
+import baraha_training
 from baraha.errors import BarahaError
 from baraha_training.run import folder as run_folder
 from baraha_training.run.learner import Learner
 from baraha_training.run.recipe import Recipe
 from baraha_training.run.train import Interrupted
-from runs import tiny_recipe, train
+from runs import TINY, tiny_recipe, train
 
 VARIED = {"opponents": {"self": 1, "past": 2, "greedy": 1, "random": 1, "mixed": 1}, "pool_size": 20}
 
@@ -96,10 +98,10 @@ def test_scoring_leaves_the_learning_alone_and_is_recorded(straight, tmp_path):
     assert_same_state(straight, tmp_path)
     record = json.loads((tmp_path / "run.json").read_text())
     assert [point["decisions"] for point in record["progress"]["curve"]][::2] == [0, record["progress"]["decisions"]]
-    assert (record["version"], record["recipe"]["seed"], record["versions"]["torch"]) == (2, 0, version("torch"))
+    assert (record["version"], record["recipe"]["seed"], record["versions"]["torch"]) == (3, 0, version("torch"))
     assert "learning_rate" in record["recipe"]["settings"]
     assert (tmp_path / "curve.png").read_bytes().startswith(b"\x89PNG")
-    assert b"against_greedy/share" in next((tmp_path / "tensorboard").iterdir()).read_bytes()
+    assert b"against_greedy/share" in max((tmp_path / "tensorboard").iterdir()).read_bytes()
 
 
 def test_a_second_signal_stops_at_once_and_leaves_the_last_save(tmp_path):
@@ -126,7 +128,7 @@ def test_a_save_cut_short_leaves_the_one_before(fault, raised, message, straight
         raise fault
 
     with monkeypatch.context() as patch, pytest.raises(raised, match=message):
-        patch.setattr("baraha_training.run.train.SECONDS_BETWEEN_SAVES", -1)
+        patch.setattr("baraha_training.run.keeping.SECONDS_BETWEEN_SAVES", -1)
         with after(3, lambda: patch.setattr(os, "fsync", cut_short)):
             train(tiny_recipe(), tmp_path)
     assert run_folder.load_checkpoint(tmp_path).progress.updates == 2
@@ -184,6 +186,44 @@ def test_resuming_takes_the_same_recipe_in_other_words(tmp_path):
         train(Recipe(game="123pass", options={"attention": False}), tmp_path, resume=True)
 
 
+def test_resuming_refuses_another_opponent_under_the_same_name(straight, tmp_path):
+    def run(folder, opponent, steps):
+        keys = {"threads": 1, "curve_points": 0, "settings": TINY | {"opponents": opponent}}
+        return baraha_training.train("1234", tmp_path / folder, steps=steps, resume=True, **keys)
+
+    run("object", baraha.load_bot("greedy", "1234"), 1)
+    with pytest.raises(BarahaError, match=r"greedy.*it is now.*random"):
+        run("object", baraha.load_bot("random", "1234"), 600)
+    assert run("object", baraha.load_bot("greedy", "1234"), 600).decisions >= 600
+
+    rival = shutil.copy(straight / "bot.onnx", tmp_path / "rival.onnx")
+    shutil.copy(run("file", rival, 1).bot, rival)
+    with pytest.raises(BarahaError, match=r"rival.onnx as .*give the same bot"):
+        run("file", rival, 600)
+
+
+def test_the_bot_of_a_resumed_run_keeps_up_with_its_checkpoint_even_if_it_is_killed(tmp_path, monkeypatch):
+    def kill():
+        raise Killed
+
+    train(tiny_recipe(steps=1), tmp_path)
+    monkeypatch.setattr("baraha_training.run.keeping.SECONDS_BETWEEN_SAVES", -1)
+    with after(3, kill), pytest.raises(Killed):
+        train(tiny_recipe(), tmp_path, resume=True)
+    saved = run_folder.load_checkpoint(tmp_path).progress
+    assert (saved.updates, baraha.load_bot(tmp_path / "bot.onnx", "1234").info.made["decisions"]) == (
+        2,
+        saved.decisions,
+    )
+
+
+def test_a_new_run_replaces_no_picture_of_the_user_s(tmp_path):
+    (tmp_path / "curve.png").write_text("mine")
+    with pytest.raises(BarahaError, match="would replace"):
+        train(tiny_recipe(), tmp_path)
+    assert (tmp_path / "curve.png").read_text() == "mine"
+
+
 class RunsWhenUnpickled:
     def __reduce__(self):
         return os.mkdir, ("unpickled",)
@@ -192,7 +232,7 @@ class RunsWhenUnpickled:
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"version": 3}, "has format 3.*upgrade"),
+        ({"version": 4}, "version 4.*upgrade"),
         ({"recipe": None}, "damaged"),
         ({"progress": {"laps": 1}}, "damaged"),
         ({"state": RunsWhenUnpickled()}, "damaged"),

@@ -8,10 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from baraha_training.algorithms.algorithm import Algorithm, Task, Update
-    from baraha_training.algorithms.collection import Experience
+    from baraha_training.algorithms.collection import Exploration
+    from baraha_training.algorithms.experience import Experience, Rows
     from baraha_training.algorithms.ppo import PPO
-    from baraha_training.algorithms.self_play import SelfPlay, SelfPlaySettings
+    from baraha_training.algorithms.self_play import SelfPlay
+    from baraha_training.algorithms.settings import SelfPlaySettings
     from baraha_training.benchmark.running import run_benchmark
+    from baraha_training.collecting import collect
     from baraha_training.exploit.finding import find_exploit
     from baraha_training.export import export_policy
     from baraha_training.run.train import train
@@ -20,10 +23,13 @@ __all__ = [
     "PPO",
     "Algorithm",
     "Experience",
+    "Exploration",
+    "Rows",
     "SelfPlay",
     "SelfPlaySettings",
     "Task",
     "Update",
+    "collect",
     "export_policy",
     "find_exploit",
     "run_benchmark",
@@ -32,8 +38,11 @@ __all__ = [
 
 _HOMES = {
     **dict.fromkeys(("Algorithm", "Task", "Update"), "algorithms.algorithm"),
-    **dict.fromkeys(("SelfPlay", "SelfPlaySettings"), "algorithms.self_play"),
-    "Experience": "algorithms.collection",
+    **dict.fromkeys(("Experience", "Rows"), "algorithms.experience"),
+    "Exploration": "algorithms.collection",
+    "SelfPlay": "algorithms.self_play",
+    "SelfPlaySettings": "algorithms.settings",
+    "collect": "collecting",
     "PPO": "algorithms.ppo",
     "export_policy": "export",
     "find_exploit": "exploit.finding",

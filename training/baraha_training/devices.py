@@ -1,73 +1,67 @@
-"""Where networks run: devices, threads and memory."""
+"""Where networks run: choosing a device, and refusing what cannot fit in memory."""
 
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
-from typing import TypeVar
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
 
 import psutil
 import torch
+from torch import nn
 
-from baraha.errors import BarahaError
+from baraha.engine.game import Game
+from baraha.errors import BarahaError, WrongTypeError, quoted
 
-J = TypeVar("J")
-T = TypeVar("T")
-
-
-@contextmanager
-def without_subnormals() -> Iterator[None]:
-    """Round the tiniest numbers to 0 on this thread, for a while.
-
-    The momentum of an idle unit decays into them, and on Intel's processors they make training 2.7 times slower.
-    """
-    flushing = not (torch.tensor(torch.finfo().tiny) / 2).item()  # Torch has no way to ask.
-    torch.set_flush_denormal(True)
-    try:
-        yield
-    finally:
-        torch.set_flush_denormal(flushing)
+_OWN_GROUPS, _CONTROL_GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 
-def _ready_thread() -> None:
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)
-
-
-class Threads:
-    """Shares work among threads that each run torch on one core.
-
-    Small networks gain far more from that than from splitting each of torch's operations.
-    """
-
-    def __init__(self, count: int) -> None:
-        self.count = count
-        self._pool = ThreadPoolExecutor(max(1, count - 1), "baraha-train", _ready_thread)
-
-    def map(self, function: Callable[[J], T], jobs: Iterable[J]) -> list[T]:
-        """The results in order. This thread does the first share of the jobs."""
-        jobs = list(jobs)
-        own = -(-len(jobs) // self.count)
-        futures = [self._pool.submit(function, job) for job in jobs[own:]]
-        try:
-            return [*map(function, jobs[:own]), *(future.result() for future in futures)]
-        except BaseException:
-            wait(futures)
-            raise
-
-
-def choose_device(name: str) -> torch.device:
-    """`auto` is a CUDA GPU where there is one, and otherwise the CPU."""
-    name = name.strip().lower()
+def choose_device(device: str | torch.device, local_rank: int | None = None) -> torch.device:
+    """`auto` is a CUDA GPU where there is one, and otherwise the CPU. Under torchrun each rank takes its own GPU."""
+    if not isinstance(device, str | torch.device):
+        raise WrongTypeError(f"device must be a name such as 'cpu' or 'cuda', not {quoted(device)}")
+    name = str(device).strip().lower()
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
+    if name == "cuda" and local_rank is not None and torch.cuda.is_available():
+        name = f"cuda:{local_rank % torch.cuda.device_count()}"
     try:
-        torch.zeros(1, device=name).item()
+        probe = torch.zeros(1, device=name)
+        probe.item()
     except Exception as error:  # Each of torch's back ends fails in its own way.
         raise BarahaError(f"cannot use device {name!r} ({str(error).splitlines()[0][:100]}); try cpu or auto") from None
-    return torch.device(name)
+    return probe.device
+
+
+def usable_memory() -> int:
+    """The machine's memory in bytes, or the limit of a container or a cluster's job if that is less."""
+    limits = [psutil.virtual_memory().total]
+    for path in _memory_limit_files():
+        with contextlib.suppress(OSError, ValueError):  # A group with no limit has no such file, or says "max".
+            limits.append(int(path.read_text(encoding="ascii")))
+    return min(limits)
+
+
+def _memory_limit_files() -> Iterator[Path]:
+    """On Linux, those of this process's control groups and of every group above them."""
+    lines = _OWN_GROUPS.read_text(encoding="utf-8").splitlines() if _OWN_GROUPS.exists() else []
+    for line in lines:
+        _, controllers, name = line.split(":", 2)
+        group = Path(name.lstrip("/"))
+        for folder in (group, *group.parents):
+            if not controllers:  # Version 2 has a single tree.
+                yield _CONTROL_GROUPS / folder / "memory.max"
+            elif "memory" in controllers.split(","):
+                yield _CONTROL_GROUPS / "memory" / folder / "memory.limit_in_bytes"
 
 
 def check_memory(size: int, what: str, advice: str) -> None:
-    """Refuse what cannot fit in this machine, before any of it is taken."""
-    if size > (total := psutil.virtual_memory().total):
-        raise BarahaError(f"{what} would take {size / 1e9:,.0f} GB, and this machine has {total / 1e9:,.0f}; {advice}")
+    """Refuse what cannot fit, before any of it is taken."""
+    if size > (usable := usable_memory()):
+        raise BarahaError(f"{what} would take {size / 1e9:,.1f} GB, and there are {usable / 1e9:,.1f}; {advice}")
+
+
+def check_update_memory(game: Game, network: nn.Module, batch: int, minibatch: int) -> None:
+    """Refuse an update whose experience, and whose activations for a minibatch, cannot fit."""
+    experience_row = game.observation.size + 5 * game.num_actions + 48
+    units = sum(layer.out_features for layer in network.modules() if isinstance(layer, nn.Linear))
+    size = 2 * experience_row * batch + 16 * units * min(batch, minibatch)
+    check_memory(size, "an update", "lower batch, minibatch or width")

@@ -9,14 +9,13 @@ from typing import Any
 
 from torch import nn
 
-from baraha.bots.bot_file import check_bot_out
 from baraha.engine.game import Game
 from baraha.errors import BarahaError, WrongTypeError, quoted
-from baraha.files import user_path, write_atomically
+from baraha.files import check_new_files, user_path, write_atomically
 from baraha_training.bot_files import bot_file_bytes, describe_bot
 from baraha_training.run.folder import versions
 from baraha_training.run.recipe import make_recipe
-from baraha_training.run.train import checkpoint_bot_file
+from baraha_training.run.resuming import checkpoint_bot_file
 
 
 def export_policy(
@@ -24,6 +23,8 @@ def export_policy(
     path: str | os.PathLike[str],
     game: str | Game | None = None,
     num_players: int | str | Sequence[int] | None = None,
+    *,
+    overwrite: bool = False,
     **options: Any,
 ) -> Path:
     """Write a torch module as a bot file, having checked on real decisions that the file plays as the module does.
@@ -34,15 +35,17 @@ def export_policy(
             With an attribute `memory_size`, it takes a memory [B, M] too, and also returns the next.
             As for `baraha export`, it may also be the path of a run, of its checkpoint, or of a MaskablePPO zip.
             Loading a zip runs pickle, so give only one that you trust.
-        path: The file to write. Only an earlier bot file is replaced.
+        path: The file to write.
         game: The game that it plays. A run records its own, and a zip's is told from its spaces.
         num_players: The table size or sizes that it was trained for. A bot warns at any other.
+        overwrite: Whether to replace a file that is already at `path`.
         options: The game's options in training.
 
     Returns:
         The file's path.
     """
-    check_bot_out(path := user_path(path))
+    path = user_path(path)
+    check_new_files(path, overwrite=overwrite)
     if isinstance(policy, str | os.PathLike):
         content = _saved_bot_file(user_path(policy), game, num_players, options)
     elif not isinstance(policy, nn.Module):

@@ -1,12 +1,12 @@
 """Reading the TOML files that users write, and checking them against a model."""
 
 import re
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 import numpy as np
+import tomli
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -28,11 +28,9 @@ MOST_STEPS = 10**15
 LARGEST_REAL = 1e12  # Networks compute in float32, which far larger ones overflow.
 M = TypeVar("M", bound=BaseModel)
 NameOrObject = Annotated[str, AfterValidator(plain_name)]  # a game or an algorithm
-# The time and memory that tomllib takes grow with the square of a dotted key's length.
+# The time and memory that the parser takes grow with the square of a dotted key's length.
 _KEY_PART = r"""(?:(?<![\w-])[\w-]++|"(?:[^"\\\n]|\\.){0,200}+"|'[^'\n]{0,200}+')"""
 _LONG_KEY = re.compile(rf"(?:{_KEY_PART}[ \t]*+\.[ \t]*+){{{MOST_KEY_PARTS}}}")
-# The field's usual name for a setting, and the released one, which files keep.
-_ALIASES = {"gae_lambda": "trace"}
 Table = dict[str, Any]
 
 
@@ -49,11 +47,7 @@ class Checked(BaseModel):
         if not isinstance(given, Mapping):
             return given
         known = [*cls.model_fields, *(field.alias for field in cls.model_fields.values() if field.alias)]
-        values = plain_keys(given, known)
-        for alias, name in _ALIASES.items():
-            if alias in values and alias not in known and name in known:
-                values[name] = values.pop(alias)
-        return values
+        return plain_keys(given, known)
 
     @field_validator("*", mode="before")
     @classmethod
@@ -72,8 +66,8 @@ class Checked(BaseModel):
     @field_validator("*")
     @classmethod
     def _within_reach(cls, value: Any) -> Any:
-        for each in value.values() if isinstance(value, dict) else [value]:
-            if isinstance(each, float) and abs(each) > LARGEST_REAL:
+        for number in value.values() if isinstance(value, dict) else [value]:
+            if isinstance(number, float) and abs(number) > LARGEST_REAL:
                 raise ValueError(f"give a number up to {LARGEST_REAL:g}")
         return value
 
@@ -92,17 +86,14 @@ def read_toml(path: Path) -> dict[str, Any]:
         line = text.count("\n", 0, found.start()) + 1
         raise BarahaError(f"cannot read {path}: line {line} has a key of more than {MOST_KEY_PARTS} dotted parts")
     try:
-        return tomllib.loads(text)
+        return tomli.loads(text)  # Unlike Python 3.11's copy of this parser, its errors have the line's number.
+    except tomli.TOMLDecodeError as error:
+        # Quoted, the line shows what an editor hides, such as a no-break space.
+        at_fault = text.split("\n")[error.lineno - 1]
+        advice = "; put a path with backslashes in single quotes" if "\\" in at_fault else ""
+        raise BarahaError(f"cannot read {path} as TOML: {error}: {quoted(at_fault)}{advice}") from None
     except (ValueError, RecursionError) as error:
-        raise BarahaError(f"cannot read {path} as TOML: {error}{_line_at_fault(text, error)}") from None
-
-
-def _line_at_fault(text: str, error: Exception) -> str:
-    """Quoted, the line shows what an editor hides, such as a no-break space."""
-    if not (found := re.search(r"\(at line (\d+), column \d+\)$", str(error))):
-        return ""
-    line = text.split("\n")[int(found[1]) - 1]
-    return f": {quoted(line)}" + ("; put a path with backslashes in single quotes" if "\\" in line else "")
+        raise BarahaError(f"cannot read {path} as TOML: {error}") from None
 
 
 def checked(model: type[M], values: Mapping[str, Any], what: str) -> M:

@@ -26,6 +26,7 @@ def export(
         typer.Option(metavar="SIZES", help="The table sizes that a zip was trained for, such as 2-5.  [default: 4]"),
     ] = None,
     option: GameOptions = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace FILE if it exists.")] = False,
 ) -> None:
     """Make a bot file from a checkpoint, or from your own MaskablePPO model.
 
@@ -35,4 +36,7 @@ def export(
     from baraha.errors import printable
     from baraha_training import export_policy
 
-    print(printable(str(export_policy(source, out, game, players, **read_assignments("--option", option)))))
+    options = read_assignments("--option", option)
+    if "overwrite" in options:
+        raise typer.BadParameter("overwrite is no option of a game; give --overwrite.")
+    print(printable(str(export_policy(source, out, game, players, overwrite=overwrite, **options))))

@@ -22,7 +22,8 @@ def train(
         Path, typer.Option(metavar="DIR", parser=read_path, help="The run's folder. The bot is left in DIR/bot.onnx.")
     ],
     algo: Annotated[
-        str | None, typer.Option(metavar="NAME", help="ppo, sb3, mmd, dmc or module:attribute.  [default: ppo]")
+        str | None,
+        typer.Option(metavar="NAME", help="ppo, mmd, rnad, nfsp, dmc, sb3 or module:attribute.  [default: ppo]"),
     ] = None,
     players: Annotated[
         str | None, typer.Option(metavar="SIZES", help="Table sizes, such as 4, 2-5 or 3,5,8.  [default: 4]")
@@ -46,15 +47,21 @@ def train(
 ) -> None:
     """Learn a bot by self-play, and export it as a bot file.
 
-    Ctrl-C saves the run, and --resume takes it up exactly where it stopped.
+    Ctrl-C saves the run, and --resume takes it up exactly where it stopped. Under torchrun, the run is shared
+    among the processes that it started.
     """
+    from baraha_training.parallel.planning import torchrun_launch
     from baraha_training.run.train import Interrupted
     from baraha_training.run.train import train as run
 
     keys = {"algo": algo, "players": players, "minutes": minutes, "steps": steps, "seed": seed, "threads": threads}
     tables = {"options": read_assignments("--option", option), "settings": read_assignments("--set", setting)}
+    status = 0
     try:
-        print(run(game, out, **keys, **tables, recipe=recipe, resume=resume, device=device, verbose=True))  # type: ignore[arg-type]
+        result = run(game, out, **keys, **tables, recipe=recipe, resume=resume, device=device, verbose=True)  # type: ignore[arg-type]
     except Interrupted as stop:
-        print(stop.run)
-        raise typer.Exit(128 + stop.signal) from None
+        result, status = stop.run, 128 + stop.signal
+    launch = torchrun_launch()
+    if launch is None or launch.rank == 0:
+        print(result)
+    raise typer.Exit(status)

@@ -39,7 +39,10 @@ def test_train_then_export_then_arena(tmp_path, capsys):
     assert run_command("export run/checkpoint.pt --out bots/mine.onnx") == 0
     assert (tmp_path / "bots/mine.onnx").read_bytes() == (tmp_path / "run/bot.onnx").read_bytes()
     capsys.readouterr()
-    assert_one_line(run_command("export run --out run/checkpoint.pt"), capsys.readouterr(), "would be lost")
+    assert_one_line(run_command("export run --out run/checkpoint.pt"), capsys.readouterr(), "--overwrite")
+    assert_one_line(run_command("export run --out bots/mine.onnx"), capsys.readouterr(), "--overwrite")
+    assert run_command("export run --out bots/mine.onnx --overwrite") == 0
+    capsys.readouterr()
     assert_one_line(run_command("export run/bot.onnx --out x.onnx"), capsys.readouterr(), "no checkpoint")
     assert_one_line(run_command(line), capsys.readouterr(), "add --resume")
 

@@ -29,11 +29,11 @@ class Forked:
 
 def _run(arguments: list[str], errors: Connection) -> None:
     from baraha_app.cli import main
-    from baraha_training.run import train as training
+    from baraha_training.run import keeping
 
     os.setsid()
     signal.signal(signal.SIGINT, signal.default_int_handler)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     os.dup2(errors.fileno(), 2)
-    training.SECONDS_BETWEEN_SAVES = -1
+    keeping.SECONDS_BETWEEN_SAVES = -1
     main(arguments)

@@ -1,7 +1,7 @@
 """What a learning algorithm provides. The run around it does the budget, checkpoints, logs and export."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
@@ -10,31 +10,46 @@ from torch import nn
 
 from baraha.engine.game import Game
 from baraha.engine.setup import Setup
-from baraha_training.settings import Checked
+from baraha_training.algorithms.settings import AlgorithmSettings
+from baraha_training.parallel.ranks import Ranks
 
 
 @dataclass(frozen=True)
 class Task:
-    """What to train on. `baraha.batch(task.game, num_players=size, **task.options)` gives tables of one size."""
+    """What to train on. `baraha.batch(task.game, num_players=size, **task.options)` gives tables of one size.
+
+    Attributes:
+        game: The game.
+        players: The table sizes. One that is named twice is to be played twice as often.
+        options: The game's options.
+        seed: The run's seed.
+        device: Where the networks are to run.
+        threads: How many CPU threads this process may use.
+        ranks: The processes that share each update. There is only one, unless a `SelfPlay` is `thread_safe`.
+    """
 
     game: Game
-    players: tuple[int, ...]  # the table sizes; one that is named twice is to be played twice as often
-    options: Mapping[str, Any]  # the game's
+    players: tuple[int, ...]
+    options: Mapping[str, Any]
     seed: int
     device: torch.device
-    threads: int = 1  # how many CPU threads it may use
-    objects: Mapping[str, Any] = field(default_factory=dict)  # that the caller gave, by their names in the settings
+    threads: int = 1
+    ranks: Ranks = field(default_factory=Ranks)
+    objects: Mapping[str, Any] = field(
+        default_factory=dict
+    )  # Those that the caller gave, by their names in the settings.
 
 
 def setups_of(task: Task) -> list[Setup]:
+    """A setup for each entry of `task.players`."""
     by_size = {players: Setup(task.game, players, task.options) for players in set(task.players)}
     return [by_size[players] for players in task.players]
 
 
 class Update(NamedTuple):
-    """What one call of `Algorithm.update` did."""
+    """What one call of `Algorithm.update` did: how many `decisions` it learned from, and `metrics` to log by name."""
 
-    decisions: int  # how many it learned from
+    decisions: int
     metrics: dict[str, float]
 
 
@@ -42,35 +57,29 @@ class Algorithm(ABC):
     """A learning algorithm. Subclass it and give `policy`, `update`, `state_dict` and `load_state_dict`.
 
     Most methods that learn from self-play need only a loss: see `SelfPlay`.
+
+    Attributes:
+        Settings: A Pydantic model of its settings, each with a default.
+        policy: What becomes the bot file. It maps observations int8 [B, D] and masks int8 [B, A] to logits [B, A] and
+            values [B]. As for `export_policy`, it may take only float32 observations, or return only logits.
     """
 
-    # A model of its settings, each with a default.
-    Settings: ClassVar[type[Checked]] = Checked
-    # Maps observations int8 [B, D] and masks int8 [B, A] to logits [B, A] and values [B]. It becomes the bot file.
+    Settings: ClassVar[type[AlgorithmSettings]] = AlgorithmSettings
     policy: nn.Module
 
     def __init__(self, task: Task, settings: Any) -> None:
         self.task = task
         self.settings = settings
 
-    @classmethod
-    def _defaults(cls, setups: Sequence[Setup], given: Mapping[str, Any]) -> dict[str, Any]:
-        """The settings whose defaults depend on the game, or on those given."""
-        return {}
-
-    @classmethod
-    def _from_version_1(cls, settings: dict[str, Any], setups: Sequence[Setup]) -> dict[str, Any]:
-        """The settings that mean today what these meant in a run of format 1."""
-        return settings
-
     def begin(self) -> None:  # noqa: B027 (optional)
-        """Called for a new run, but not before `load_state_dict`: the place to read files that may later be gone."""
+        """Called once for a new run, and not for a resumed one: the place to read files that may later be gone."""
 
     @abstractmethod
     def update(self, number: int, progress: float) -> Update:
-        """Collect some play and learn from it. `progress` is the share of the budget already spent.
+        """Collect some play and learn from it. `number` counts updates, and `progress` is the budget's share spent.
 
-        Torch's global generator is seeded from `number` before each call, so what is drawn from it resumes exactly.
+        The global generators of torch and NumPy are seeded from `number` before each call, so what is drawn
+        from them resumes exactly.
         """
 
     @abstractmethod
@@ -78,4 +87,5 @@ class Algorithm(ABC):
         """All that a resumed run needs, as tensors and plain values."""
 
     @abstractmethod
-    def load_state_dict(self, state: dict[str, Any]) -> None: ...
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        """Take up what `state_dict` gave."""

@@ -2,69 +2,79 @@
 
 Each update looks, in every position, for the policy that maximises equation 10 of the paper:
 
-    E[advantage] - temperature * KL(policy, magnet) - KL(policy, last policy) / step_size
+    E[advantage] - temperature * KL(policy, magnet) - KL(policy, old policy) / step_size
 """
 
 from typing import Any, ClassVar
 
-from pydantic import NonNegativeFloat, PositiveFloat
+from pydantic import Field, NonNegativeFloat, PositiveFloat
 from torch import Tensor
 
-from baraha_training.algorithms.collection import Experience
-from baraha_training.algorithms.exploration import Exploring, ExploringSettings
-from baraha_training.algorithms.self_play import TunedSettings
+from baraha_training import Experience, Exploration, SelfPlay, SelfPlaySettings
 
 
-class MMDSettings(ExploringSettings):
-    # The paper's alpha, in units of reward. It goes in a straight line from the first to the second.
+class MMDSettings(SelfPlaySettings):
+    # The paper's alpha, in units of reward. It goes linearly from the first to the second.
     temperature: NonNegativeFloat = 0.03
     final_temperature: NonNegativeFloat = 0.002
     # The paper's eta.
     step_size: PositiveFloat = 20.0
-    # As for PPO.
-    floor: NonNegativeFloat = 0.0002
+    # The rest mean what they do in PPO.
     value_weight: NonNegativeFloat = 1.0
+    floor: NonNegativeFloat = 0.0002
+    final_floor_share: NonNegativeFloat = 0.1
+    exploration: float = Field(0.0, ge=0, lt=1)
+    exploration_weight: float = Field(0.1, ge=0, le=1)
 
-    if_few_cards: ClassVar[dict[str, Any]] = {
-        "temperature": 0.02,
-        "final_temperature": 0.0,
-        "floor": 0.001,
-        "exploration": 0.4,
-        "averaging": 0.15,
+    presets: ClassVar[dict[str, dict[str, Any]]] = {
+        "few_cards": {
+            "temperature": 0.02,
+            "final_temperature": 0.0,
+            "floor": 0.001,
+            "exploration": 0.4,
+            "averaging": 0.15,
+        },
+        "simultaneous": {
+            "temperature": 0.05,
+            "final_temperature": 0.012,
+            "floor": 0.001,
+            "value_weight": 0.5,
+            "averaging": 0.5,
+        },
     }
-    if_simultaneous: ClassVar[dict[str, Any]] = TunedSettings.if_simultaneous | {
-        "temperature": 0.05,
-        "final_temperature": 0.012,
-        "floor": 0.001,
-        "value_weight": 0.5,
-        "averaging": 0.5,
-    }
 
 
-class MMD(Exploring):
+class MMD(SelfPlay):
     Settings = MMDSettings
     settings: MMDSettings
     thread_safe = True
 
+    def exploration(self, progress: float) -> Exploration:
+        return Exploration(self.settings.exploration * (1 - progress), self.settings.exploration_weight)
+
     def loss(self, batch: Experience, progress: float) -> tuple[Tensor, dict[str, Tensor]]:
         settings = self.settings
-        batch, weight = self._on_policy(batch, progress)
         logits, value = self.predict(batch)
-        policy, log_policy = logits.softmax(1), logits.log_softmax(1)
+        policy = logits.softmax(1)
+        log_policy = logits.log_softmax(1)
 
         # Advantages keep their scale, so that a fixed point is the quantal response equilibrium at the temperature.
-        ratio = (log_policy.gather(1, batch.action[:, None])[:, 0] - batch.log_probability).exp()
-        gain = ratio * (batch.target - batch.value)
+        ratio = (batch.of_action(log_policy) - batch.old_log_probability).exp()
+        expected_advantage = ratio * batch.advantage
 
         # Both divergences are exact sums over the actions. Illegal ones have probability 0, and add nothing.
+        legal_actions = batch.mask.sum(1)
         entropy = -(policy * log_policy).sum(1)
-        from_magnet = batch.mask.sum(1).log() - entropy
-        from_last = (policy * (log_policy - batch.probabilities.clamp(min=1e-30).log())).sum(1)
+        kl_to_magnet = legal_actions.log() - entropy
+        kl_to_old = (policy * (log_policy - batch.old_probabilities.clamp(min=1e-30).log())).sum(1)
 
         temperature = settings.temperature + (settings.final_temperature - settings.temperature) * progress
-        objective = gain - temperature * from_magnet - from_last / settings.step_size
-        value_error = (value - batch.target).square()
+        objective = expected_advantage - temperature * kl_to_magnet - kl_to_old / settings.step_size
 
-        rarity = -(log_policy * batch.mask).sum(1) / batch.mask.sum(1)
-        loss = -objective + settings.floor * (1 - 0.9 * progress) * rarity + settings.value_weight * value_error
-        return self._weighted(weight, loss, entropy=entropy, value_error=value_error, divergence=from_last)
+        value_error = (value - batch.target).square()
+        barrier = -(log_policy * batch.mask).sum(1) / legal_actions
+        floor = settings.floor * (1 + (settings.final_floor_share - 1) * progress)
+
+        loss = -objective + settings.value_weight * value_error + floor * barrier
+        metrics = {"value_error": value_error, "entropy": entropy, "approx_kl": kl_to_old}
+        return batch.mean(loss), {name: batch.mean(values.detach()) for name, values in metrics.items()}

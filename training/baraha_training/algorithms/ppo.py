@@ -1,4 +1,8 @@
-"""Proximal policy optimisation (Schulman et al. 2017) with action masks, in self-play."""
+"""Proximal policy optimisation (Schulman et al. 2017) with action masks, in self-play.
+
+`SelfPlay.update` plays a batch of whole hands, works out their lambda-returns, and takes a gradient step on `loss` for
+each minibatch. This file uses only public names, so a copy of it is a good start for a variant.
+"""
 
 from typing import Any, ClassVar
 
@@ -6,63 +10,81 @@ import torch
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 from torch import Tensor
 
-from baraha_training.algorithms.collection import Experience
-from baraha_training.algorithms.exploration import Exploring, ExploringSettings
-from baraha_training.algorithms.self_play import TunedSettings
+from baraha_training import Experience, Exploration, SelfPlay, SelfPlaySettings
 
 
-class PPOSettings(ExploringSettings):
+class PPOSettings(SelfPlaySettings):
+    # The ratio of new to old probability gains nothing beyond 1 - clip and 1 + clip.
     clip: PositiveFloat = 0.2
-    # The bonus goes in a straight line from the first to the second. Hidden cards call for far more than is usual.
+    value_weight: NonNegativeFloat = 3.0
+    # The entropy bonus goes linearly from the first to the second, over the first `entropy_span` of the budget.
     entropy: NonNegativeFloat = 0.05
     final_entropy: NonNegativeFloat = 0.0
-    # The share of the budget that this takes. Below 1, the policy has time to sharpen while it still takes large steps.
     entropy_span: float = Field(1.0, gt=0, le=1)
-    # The weight of the legal actions' mean -log probability, which keeps a dropped action within reach of being tried
-    # again. It falls in a straight line to a tenth.
+    # The weight of a log barrier, which keeps every legal action's probability away from 0. Entropy cannot do that,
+    # because its gradient vanishes there. The weight falls linearly to `final_floor_share` of itself.
     floor: NonNegativeFloat = 0.002
-    value_weight: NonNegativeFloat = 3.0
+    final_floor_share: NonNegativeFloat = 0.1
+    # See `Exploration`. The first is its epsilon, which falls linearly to 0, and the second its least weight.
+    exploration: float = Field(0.0, ge=0, lt=1)
+    exploration_weight: float = Field(0.1, ge=0, le=1)
 
-    if_few_cards: ClassVar[dict[str, Any]] = {"entropy": 0.1, "floor": 0.003, "exploration": 0.4, "averaging": 0.15}
-    if_simultaneous: ClassVar[dict[str, Any]] = TunedSettings.if_simultaneous | {
-        "entropy": 0.07,
-        "final_entropy": 0.025,
-        "floor": 0.003,
-        "value_weight": 1.0,
-        "averaging": 0.6,
+    presets: ClassVar[dict[str, dict[str, Any]]] = {
+        "few_cards": {"entropy": 0.1, "floor": 0.003, "exploration": 0.4, "averaging": 0.15},
+        "simultaneous": {
+            "entropy": 0.07,
+            "final_entropy": 0.025,
+            "floor": 0.003,
+            "value_weight": 1.0,
+            "averaging": 0.6,
+        },
     }
 
 
-class PPO(Exploring):
-    """The default algorithm. Subclass it to change its `loss`, or pass it to `train` as `algo`."""
+class PPO(SelfPlay):
+    """The default algorithm. Subclass it to change its `loss`, and pass the class to `train` as `algo`."""
 
     Settings = PPOSettings
     settings: PPOSettings
     thread_safe = True
 
+    def exploration(self, progress: float) -> Exploration:
+        return Exploration(self.settings.exploration * (1 - progress), self.settings.exploration_weight)
+
     def loss(self, batch: Experience, progress: float) -> tuple[Tensor, dict[str, Tensor]]:
+        """The mean over the minibatch, weighted by `batch.weight`, of
+
+            - min(r * A, clip(r) * A)  +  value_weight * (V - target)^2  -  bonus * entropy  +  floor * barrier
+
+        where r is the ratio of the action's new probability to its old one, and A is the normalised advantage.
+        """
         settings = self.settings
-        batch, weight = self._on_policy(batch, progress)
-        logits, value = self.predict(batch)
+        logits, value = self.predict(batch)  # [N, A] and [N]. Illegal actions have a logit of -1e9.
         log_policy = logits.log_softmax(1)
 
-        advantage = batch.target - batch.value
+        # The clipped surrogate objective.
+        advantage = batch.advantage
         advantage = (advantage - advantage.mean()) / (advantage.std(correction=0) + 1e-8)
-        log_ratio = log_policy.gather(1, batch.action[:, None])[:, 0] - batch.log_probability
+        log_ratio = batch.of_action(log_policy) - batch.old_log_probability
         ratio = log_ratio.exp()
-        gain = torch.minimum(ratio * advantage, ratio.clamp(1 - settings.clip, 1 + settings.clip) * advantage)
+        clipped_ratio = ratio.clamp(1 - settings.clip, 1 + settings.clip)
+        policy_loss = -torch.minimum(ratio * advantage, clipped_ratio * advantage)
 
-        entropy = -(logits.softmax(1) * log_policy).sum(1)
-        bonus = settings.entropy + (settings.final_entropy - settings.entropy) * min(
-            1, progress / settings.entropy_span
-        )
         value_error = (value - batch.target).square()
 
-        rarity = -(log_policy * batch.mask).sum(1) / batch.mask.sum(1)
-        loss = (
-            -gain
-            - bonus * entropy
-            + settings.floor * (1 - 0.9 * progress) * rarity
-            + settings.value_weight * value_error
-        )
-        return self._weighted(weight, loss, entropy=entropy, value_error=value_error, divergence=ratio - 1 - log_ratio)
+        # Two regularisers keep the policy mixed, which a game with hidden cards needs.
+        entropy = -(logits.softmax(1) * log_policy).sum(1)
+        entropy_progress = min(1, progress / settings.entropy_span)
+        bonus = settings.entropy + (settings.final_entropy - settings.entropy) * entropy_progress
+        barrier = -(log_policy * batch.mask).sum(1) / batch.mask.sum(1)
+        floor = settings.floor * (1 + (settings.final_floor_share - 1) * progress)
+
+        loss = policy_loss + settings.value_weight * value_error - bonus * entropy + floor * barrier
+        metrics = {
+            "policy_loss": policy_loss,
+            "value_error": value_error,
+            "entropy": entropy,
+            "approx_kl": ratio - 1 - log_ratio,
+            "clip_fraction": ratio != clipped_ratio,
+        }
+        return batch.mean(loss), {name: batch.mean(values.detach()) for name, values in metrics.items()}

@@ -1,10 +1,14 @@
-"""The networks that algorithms train, by name."""
+"""The networks that algorithms train: the built-in ones by name, and a user's own by its class."""
 
-from baraha.arguments import one_of
+from torch import nn
+
 from baraha.engine.game import Game
-from baraha.errors import BarahaError
+from baraha.engine.importing import import_object, names_an_object
+from baraha.engine.setup import Setup
+from baraha.errors import BarahaError, quoted
 from baraha_training.networks.flat import FlatNetwork
 from baraha_training.networks.network import Network
+from baraha_training.networks.own import OwnNetwork
 from baraha_training.networks.plays import OddsNetwork, PlaysNetwork
 from baraha_training.networks.recurrent import RecurrentNetwork
 from baraha_training.networks.rhythm import RhythmNetwork
@@ -19,6 +23,8 @@ _NETWORKS: dict[str, type[Network]] = {
     "rhythm": RhythmNetwork,
 }
 AUTO, RECURRENT = "auto", "recurrent"
+NETWORK_NAMES = (*_NETWORKS, RECURRENT)
+_FEW_CARDS = 13
 
 
 def networks_for(game: Game) -> list[str]:
@@ -26,12 +32,32 @@ def networks_for(game: Game) -> list[str]:
     return [name for name, network in _NETWORKS.items() if set(network.needs) <= set(game.observation.fields)]
 
 
-def make_network(name: str, game: Game, width: int) -> Network:
-    name, fitting = one_of("network", name.strip().lower(), [AUTO, *_NETWORKS, RECURRENT]), networks_for(game)
+def has_few_cards(setup: Setup) -> bool:
+    """Whether the deck is so short that an equilibrium is within training's reach."""
+    return len(setup.faces) <= _FEW_CARDS
+
+
+def default_network(setup: Setup) -> str:
+    """What "auto" stands for. The odds that `odds` is told are those of the full deck, so a short one gets `plays`."""
+    best = networks_for(setup.game)[0]
+    return "plays" if best == "odds" and has_few_cards(setup) else best
+
+
+def make_network(network: str | type[nn.Module], game: Game, width: int) -> Network:
+    """From a built-in name, a user's class, or its `module:attribute`."""
+    if isinstance(network, str) and not names_an_object(network):
+        return _built_in(network, game, width)
+    kind = import_object(network) if isinstance(network, str) else network
+    if not (isinstance(kind, type) and issubclass(kind, nn.Module)):
+        raise BarahaError(f"a network of your own must be a subclass of torch.nn.Module, and {quoted(network)} is not")
+    return OwnNetwork(kind, game, width)
+
+
+def _built_in(name: str, game: Game, width: int) -> Network:
+    fitting = networks_for(game)
     if name == RECURRENT:
-        return RecurrentNetwork(game, width, make_network(fitting[0], game, width))
-    if name == AUTO:  # Stored runs say this, so it keeps its meaning.
-        name = "slots" if "slots" in fitting else "flat"
+        return RecurrentNetwork(game, width, _built_in(fitting[0], game, width))
     if name not in fitting:
-        raise BarahaError(f"network {name!r} does not fit {game.name}; use {', '.join(fitting)} or {RECURRENT}")
+        fault = f"does not fit {game.name}" if name in _NETWORKS else "is unknown"
+        raise BarahaError(f"network {quoted(name)} {fault}; use {', '.join(fitting)}, {RECURRENT} or module:attribute")
     return _NETWORKS[name](game, width)

@@ -11,18 +11,19 @@ from baraha.arena.statistics import bounded_mean
 from baraha.bots.bot import Bot
 from baraha.engine.chance import derive_seed
 from baraha.engine.setup import Setup
-from baraha.exact.answers import judge
+from baraha.exact.answers import has_quick_answer, judge
 from baraha_training.networks.bot import TorchBot
 
 
-def score_policy(policy: nn.Module, tables: Sequence[Bot], hands: int, seed: int) -> dict[str, float]:
-    """One seat's figures at a table of each bot, which are for different sizes, and their means."""
+def score_policy(policy: nn.Module, opponents: Sequence[Bot], hands: int, seed: int) -> dict[str, float]:
+    """One seat's reward and share at a table of each opponent, and their means. Each has its own table size."""
     rewards, shares = [], []
     by_size: dict[str, float] = {}
-    for others in tables:
-        setup, players = others.setup, others.setup.players
-        deals = max(2, deals_for(max(1, hands // len(tables)), players))
-        paid = play_duplicate(setup, [TorchBot("learner", setup, policy), others], deals, derive_seed(seed, "curve"))
+    for opponent in opponents:
+        setup, players = opponent.setup, opponent.setup.players
+        deals = max(2, deals_for(max(1, hands // len(opponents)), players))
+        learner = TorchBot("learner", setup, policy)
+        paid = play_duplicate(setup, [learner, opponent], deals, derive_seed(seed, "curve"))  # [deal, rotation, place]
         rewards.append(float(paid[:, :, 0].mean()))
         won = setup.game.share.of(paid.reshape(-1, players))[:, 0]
         shares.append(bounded_mean(won.reshape(-1, players).mean(axis=1), 0, 1))
@@ -31,32 +32,49 @@ def score_policy(policy: nn.Module, tables: Sequence[Bot], hands: int, seed: int
         "reward": float(np.mean(rewards)),
         "share": float(np.mean([share.mean for share in shares])),
         "share_margin": float(np.linalg.norm([(share.high - share.low) / 2 for share in shares])) / len(shares),
-        **(by_size if len(tables) > 1 else {}),
+        **(by_size if len(opponents) > 1 else {}),
     }
 
 
 def exact_point(policy: nn.Module, setup: Setup) -> dict[str, float]:
-    """The policy's exploitability. One with memory has none here, since that takes far longer."""
+    """The policy's exact scores, where they take only seconds. With a memory they would take far longer."""
     bot = TorchBot("learner", setup, policy)
-    return {} if bot.has_memory else {"exploitability": judge(bot, quiet=True).exploitability}
+    if bot.has_memory or not has_quick_answer(setup):
+        return {}
+    exact = judge(bot, quiet=True)
+    value = float(np.mean(exact.values))
+    if not setup.game.simultaneous:
+        return {"exploitability": exact.exploitability}
+    # A bot that stalls every round is hard to exploit but earns about -1, so the gain alone would flatter it.
+    return {"shortfall": exact.shortfall, "exploitability": exact.exploitability, "value": value}
 
 
 def draw_curve(curve: Sequence[dict[str, float]], setups: Sequence[Setup], against: str) -> bytes:
-    """A PNG: of exploitability where that was measured, and otherwise of the share against a bot."""
+    """A PNG of the exact scores where they were measured, and otherwise of the share against a bot."""
     from matplotlib.figure import Figure
     from matplotlib.ticker import EngFormatter, PercentFormatter
 
     def column(key: str) -> np.ndarray:
         return np.array([point.get(key, np.nan) for point in curve])
 
-    sizes, figure = [setup.players for setup in setups], Figure(figsize=(7, 4), dpi=120, layout="constrained")
-    axes, where = figure.subplots(), f"{setups[0].title} at {', '.join(map(str, sizes))} players"
-    if "exploitability" in curve[-1]:
-        axes.semilogy(column("decisions"), column("exploitability"), marker="o", markersize=4)
+    sizes = [setup.players for setup in setups]
+    where = f"{setups[0].title} at {', '.join(map(str, sizes))} players"
+    decisions = column("decisions")
+    figure = Figure(figsize=(7, 4), dpi=120, layout="constrained")
+    axes = figure.subplots()
+    if "shortfall" in curve[-1]:
+        axes.semilogy(decisions, column("shortfall"), marker="o", markersize=4, label="Shortfall: the sum of these two")
+        axes.semilogy(decisions, column("exploitability"), linestyle="--", label="What a best response gains")
+        axes.semilogy(decisions, -column("value"), linestyle=":", label="What the bot loses among its own kind")
+        axes.set_title(f"{where}: exact shortfall", parse_math=False)
+        axes.set_ylabel("Reward a round (lower is better)")
+        axes.legend(frameon=False)
+    elif "exploitability" in curve[-1]:
+        axes.semilogy(decisions, column("exploitability"), marker="o", markersize=4)
         axes.set_title(f"{where}: what a best response gains", parse_math=False)
         axes.set_ylabel("Exact exploitability (lower is better)")
     else:
-        decisions, share, margin = map(column, ("decisions", "share", "share_margin"))
+        share, margin = column("share"), column("share_margin")
         axes.plot(decisions, share, marker="o", markersize=4, label="The learner, with its 95% interval")
         axes.fill_between(decisions, (share - margin).clip(0, 1), share + margin, alpha=0.2, linewidth=0)
         axes.axhline(float(np.mean(1 / np.array(sizes))), color="grey", linestyle="--", label="An even share")
@@ -68,5 +86,6 @@ def draw_curve(curve: Sequence[dict[str, float]], setups: Sequence[Setup], again
     axes.xaxis.set_major_formatter(EngFormatter())
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)
-    figure.savefig(stream := io.BytesIO(), format="png")
+    stream = io.BytesIO()
+    figure.savefig(stream, format="png")
     return stream.getvalue()

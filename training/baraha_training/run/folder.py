@@ -4,21 +4,21 @@ import io
 import json
 import platform
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import filelock
 
 from baraha.errors import BarahaError
-from baraha.files import check_folder, partial_path, write_atomically
+from baraha.files import check_folder, check_format_version, partial_path, write_atomically
 from baraha_training.run.recipe import Recipe
 from baraha_training.settings import checked
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 CHECKPOINT, RECORD, BOT, CURVE, LOGS = "checkpoint.pt", "run.json", "bot.onnx", "curve.png", "tensorboard"
 
 
@@ -42,8 +42,38 @@ class Progress:
 class Checkpoint:
     recipe: Recipe
     progress: Progress
-    state: dict[str, Any]  # the algorithm's
+    state: dict[str, Any]  # The algorithm's.
+    opponents: dict[str, str]  # By spec, the identity of each bot that the run meets. Formats 1 and 2 have none.
     version: int = FORMAT_VERSION
+
+    def changed_opponent(self, identities: Mapping[str, str]) -> str | None:
+        """The spec of a bot that is not the one that this run has met under it, if there is any."""
+        return next((spec for spec, found in identities.items() if self.opponents.get(spec, found) != found), None)
+
+    def record(self) -> dict[str, Any]:
+        """All but the state, as `run.json` holds it."""
+        return {
+            "version": self.version,
+            "recipe": self.recipe.model_dump(mode="json"),
+            "opponents": self.opponents,
+            "versions": versions(),
+            "progress": asdict(self.progress),
+        }
+
+    def as_plain_values(self) -> dict[str, Any]:
+        return self.record() | {"state": self.state}
+
+    @classmethod
+    def of_plain_values(cls, stored: Any, source: str) -> Self:
+        try:
+            format_version = check_format_version(stored["version"], FORMAT_VERSION)
+            recipe, progress, state = dict(stored["recipe"]), Progress(**stored["progress"]), dict(stored["state"])
+            opponents = dict(stored.get("opponents", {}))
+        except BarahaError as error:
+            raise BarahaError(f"cannot read {source}: {error}") from None
+        except (LookupError, TypeError, ValueError) as error:
+            raise _damaged(source) from error
+        return cls(checked(Recipe, recipe, source), progress, state, opponents, format_version)
 
 
 def versions() -> dict[str, str]:
@@ -72,6 +102,14 @@ def holds_a_run(folder: Path) -> bool:
     return any((folder / name).exists() for name in (CHECKPOINT, RECORD, BOT))
 
 
+def check_is_free(folder: Path) -> None:
+    """Refuse a folder in which a new run would replace something."""
+    if holds_a_run(folder):
+        raise BarahaError(f"{folder} already holds a run; add --resume to go on with it, or choose another folder")
+    if (folder / CURVE).exists():
+        raise BarahaError(f"a run would replace {folder / CURVE}; move it, or choose another folder")
+
+
 def save_was_cut_short(folder: Path) -> bool:
     return partial_path(folder / CHECKPOINT).exists()
 
@@ -79,16 +117,10 @@ def save_was_cut_short(folder: Path) -> bool:
 def save_checkpoint(folder: Path, checkpoint: Checkpoint) -> None:
     import torch
 
-    record = {
-        "version": FORMAT_VERSION,
-        "recipe": checkpoint.recipe.model_dump(mode="json"),
-        "versions": versions(),
-        "progress": asdict(checkpoint.progress),
-    }
     stream = io.BytesIO()
-    torch.save({**record, "state": checkpoint.state}, stream)
+    torch.save(checkpoint.as_plain_values(), stream)
     write_atomically(folder / CHECKPOINT, stream.getvalue())
-    write_atomically(folder / RECORD, json.dumps(record, indent=2).encode() + b"\n")
+    write_atomically(folder / RECORD, json.dumps(checkpoint.record(), indent=2).encode() + b"\n")
 
 
 def load_checkpoint(source: Path) -> Checkpoint:
@@ -103,10 +135,10 @@ def load_checkpoint(source: Path) -> Checkpoint:
             if archive.testzip() is not None:
                 raise zipfile.BadZipFile
         stored = torch.load(path, map_location="cpu", weights_only=True)
-        if (format_version := int(stored["version"])) <= FORMAT_VERSION:
-            recipe, progress, state = dict(stored["recipe"]), Progress(**stored["progress"]), dict(stored["state"])
-    except Exception as error:  # torch has many ways to say this.
-        raise BarahaError(f"{path} is damaged, or is no checkpoint of `baraha train`") from error
-    if format_version > FORMAT_VERSION:
-        raise BarahaError(f"{path} has format {format_version}, and this Baraha reads up to {FORMAT_VERSION}; upgrade")
-    return Checkpoint(checked(Recipe, recipe, str(path)), progress, state, format_version)
+    except Exception as error:  # Torch has many ways to say this.
+        raise _damaged(str(path)) from error
+    return Checkpoint.of_plain_values(stored, str(path))
+
+
+def _damaged(source: str) -> BarahaError:
+    return BarahaError(f"{source} is damaged, or is no checkpoint of `baraha train`")

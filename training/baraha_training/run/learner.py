@@ -1,83 +1,138 @@
 """An algorithm learning under a budget, with nothing on disk. Runs, `exploit` and benchmarks all use this one loop."""
 
-import threading
-import time
-from collections.abc import Iterator
+import contextlib
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import torch
-from numba.core import event
+from torch import nn
 
-from baraha.arguments import overridden, plain_keys
+from baraha.arguments import plain_keys
 from baraha.bots.baselines import main_baseline
-from baraha.bots.loading import make_bot
+from baraha.bots.bot import Bot
 from baraha.display import numbered
 from baraha.engine.chance import derive_seed
+from baraha.engine.importing import names_an_object
 from baraha.errors import BarahaError
-from baraha.exact.answers import has_quick_answer
 from baraha.files import write_atomically
 from baraha.games import make_setup
 from baraha.workers import usable_cores
 from baraha_training.algorithms import find_algorithm
-from baraha_training.algorithms.algorithm import Task
-from baraha_training.bot_files import bot_file_bytes, describe_bot
-from baraha_training.devices import choose_device, without_subnormals
-from baraha_training.run.curve import exact_point, score_policy
-from baraha_training.run.folder import Checkpoint, Progress, versions
+from baraha_training.algorithms.algorithm import Algorithm, Task, Update
+from baraha_training.algorithms.opponents import Opponents, load_opponent
+from baraha_training.algorithms.self_play import SelfPlay
+from baraha_training.algorithms.settings import AlgorithmSettings
+from baraha_training.devices import choose_device, usable_memory
+from baraha_training.parallel import planning
+from baraha_training.parallel.ranks import Ranks
+from baraha_training.run import isolation, migrations
+from baraha_training.run.folder import FORMAT_VERSION, Checkpoint, Progress, versions
 from baraha_training.run.recipe import Recipe
+from baraha_training.run.stopwatch import Stopwatch
 from baraha_training.settings import checked
 
-# Torch draws first weights from its one global generator, so runs on other threads must not seed it meanwhile.
-_SEEDING = threading.RLock()
+if TYPE_CHECKING:
+    from baraha_training.run.team import Team
 
 
 class Tick(NamedTuple):
     """What has just happened."""
 
-    metrics: dict[str, float]  # of the update; none before the first
-    point: dict[str, float] | None  # of the curve, if one was due
+    metrics: dict[str, float]  # Those of the update. There are none before the first.
+    point: dict[str, float] | None  # A point of the learning curve, if one was due.
+
+
+class Share(NamedTuple):
+    """What an update did and cost, as one of the processes that shared it saw it."""
+
+    update: Update
+    seconds: float
+    cpu_seconds: float  # Of all the processes.
+    signal: int  # The number of a signal that asks any of them to stop, or 0.
 
 
 class Learner:
-    def __init__(self, recipe: Recipe, device: str = "auto", *, new: bool = True) -> None:
-        algorithm = find_algorithm(recipe.algo, recipe.objects)
+    """A recipe's algorithm, and how far it has come.
+
+    Args:
+        new: False if `load_state_dict` is to follow.
+        ranks: Those that `torchrun` started, or those that this process is to follow.
+
+    Attributes:
+        recipe: With every setting written out, so that the run is the same when a later version changes a default.
+        processes: How many `learn` shares each update among.
+        wanted_processes: How many it would, if the algorithm allowed it.
+        signal: That of the last update: see `Share`.
+    """
+
+    def __init__(self, recipe: Recipe, device: str = "auto", *, new: bool = True, ranks: Ranks | None = None) -> None:
+        kind = find_algorithm(recipe.algo, recipe.objects)
+        launch = planning.torchrun_launch() if ranks else None
+        self.ranks = ranks or Ranks()
+        self.device = choose_device(device, launch.local_rank if launch else None)
         self.setups = recipe.setups()
-        spelled = plain_keys(recipe.settings, algorithm.Settings.model_fields)
-        given = overridden(algorithm._defaults(self.setups, spelled), recipe.settings)
-        settings = checked(algorithm.Settings, given, f"the settings of {recipe.algo}")
-        # Defaults are written out, so that the run is the same when a later version changes them.
+        self.progress = Progress()
+        self.signal = 0
+        self._team: Team | None = None
+
+        self.threads = recipe.threads or usable_cores()
+        self.is_parallel = issubclass(kind, SelfPlay) and kind.thread_safe
+        self.wanted_processes = self._processes_wanted(recipe)
+        self.processes = self.wanted_processes if self.is_parallel else 1
+        settings = self._settings(kind, recipe)
+        if self.is_parallel and self.ranks.size == 1:
+            self.processes = max(1, min(self.processes, settings.minibatch // planning.FEWEST_ROWS_A_PROCESS))
         sizes = [setup.players for setup in self.setups]
         self.recipe = recipe.changed(players=sizes, settings=settings.model_dump(mode="json"))
-        self.progress = Progress()
-        self.threads = recipe.threads or usable_cores()
+
         self.against = recipe.curve_against or main_baseline(self.setups[0].game)
         self.curve_setups = recipe.setups(sorted(set(recipe.curve_players or sizes)))
-        self._curve_tables = [
-            make_bot(recipe.objects.get(self.against, self.against), setup, imports=True)
-            for setup in (self.curve_setups if recipe.curve_points else ())
+        self._curve_opponents = [
+            load_opponent(self.against, setup, recipe.objects) for setup in self.curve_setups if recipe.curve_points
         ]
-        game = self.setups[0].game
-        stored = self.setups[0].stored_options
+
+        # Small networks gain far more from a process on each core than from splitting each of torch's operations.
+        self._update_threads = 1 if self.is_parallel else self.threads
+        self.has_own_network = names_an_object(str(self.recipe.settings.get("network")))
+        self._draws_globally = names_an_object(recipe.algo) or self.has_own_network or not self.is_parallel
+        first = self.setups[0]
         named = make_setup(recipe.objects.get(recipe.game, recipe.game))
-        options = named.variant_options | plain_keys(recipe.options, stored)
-        task = Task(game, tuple(sizes), options, recipe.seed, choose_device(device), self.threads, recipe.objects)
-        with _SEEDING, self._using_torch("weights"):
-            self.algorithm = algorithm(task, settings)
+        options = named.variant_options | plain_keys(recipe.options, first.stored_options)
+        task = Task(
+            first.game,
+            tuple(sizes),
+            options,
+            recipe.seed,
+            self.device,
+            self._update_threads,
+            self.ranks,
+            recipe.objects,
+        )
+        with isolation.global_state(derive_seed(recipe.seed, "weights"), self.device), isolation.thread_state(1):
+            self.algorithm = kind(task, settings)
             if new:
                 self.algorithm.begin()
+        if not isinstance(getattr(self.algorithm, "policy", None), nn.Module):
+            raise BarahaError(f"{recipe.algo} must set self.policy to a torch module when it is made")
 
     @classmethod
-    def restored(cls, checkpoint: Checkpoint, device: str = "auto") -> "Learner":
-        recipe = checkpoint.recipe
-        if checkpoint.version == 1:
-            algorithm = find_algorithm(recipe.algo, recipe.objects)
-            recipe = recipe.changed(settings=algorithm._from_version_1(recipe.settings, recipe.setups()))
-        learner = cls(recipe, device, new=False)
+    def restored(cls, checkpoint: Checkpoint, device: str = "auto", ranks: Ranks | None = None) -> "Learner":
+        """From a checkpoint of any format."""
+        recipe, state = checkpoint.recipe, checkpoint.state
+        is_old = checkpoint.version < FORMAT_VERSION
+        game = recipe.setups()[0].game
+        if is_old:
+            fields = find_algorithm(recipe.algo, recipe.objects).Settings.model_fields
+            recipe = recipe.changed(settings=migrations.migrated_settings(recipe.settings, fields, game))
+        learner = cls(recipe, device, new=False, ranks=ranks)
         learner.progress = checkpoint.progress
         try:
-            learner.algorithm.load_state_dict(checkpoint.state)
+            with learner.using_torch("restore"):
+                learner.algorithm.load_state_dict(
+                    migrations.migrated_state(state, recipe.algo, game) if is_old else state
+                )
         except (KeyError, RuntimeError, ValueError) as error:
             raise BarahaError(f"the checkpoint does not fit {recipe.algo} as it now is: {error}") from error
         return learner
@@ -86,39 +141,76 @@ class Learner:
     def share_done(self) -> float:
         return self.progress.share_of(self.recipe.budget)
 
-    def learn(self) -> Iterator[Tick]:
-        """Spend the budget, with a tick before the first update and after each."""
-        metrics: dict[str, float] = {}
-        while True:
-            yield Tick(metrics, self.score() if self._score_is_due else None)
-            if self.share_done >= 1:
-                return
-            metrics = self.update()
+    @property
+    def opponent_bots(self) -> dict[str, Bot]:
+        """The fixed bots that it trains against, by their specs."""
+        opponents = getattr(self.algorithm, "opponents", None)
+        return {spec: bot for (spec, _), bot in opponents.bots.items()} if isinstance(opponents, Opponents) else {}
+
+    def identities(self) -> dict[str, str]:
+        """By spec, what tells each bot that it trains or is scored against from any other."""
+        scorer = {self.against: self._curve_opponents[0]} if self._curve_opponents else {}
+        return {spec: bot.identity for spec, bot in (scorer | self.opponent_bots).items()}
+
+    def learn(self, team: "Team | None" = None) -> Generator[Tick]:
+        """Spend the budget, with a tick before the first update and after each. Close this if you leave it early.
+
+        Without a `team`, it starts and stops its own processes.
+        """
+        from baraha_training.run.team import local_team
+
+        with local_team(self) if team is None else contextlib.nullcontext(team) as self._team:
+            try:
+                metrics: dict[str, float] = {}
+                while True:
+                    yield Tick(metrics, self.score() if self._score_is_due else None)
+                    if self.share_done >= 1:
+                        return
+                    metrics = self.update()
+            finally:
+                self._team = None
 
     def update(self) -> dict[str, float]:
+        """Take the next update, and charge it to the budget."""
         progress = self.progress
-        with self._using_torch("torch", progress.updates), without_subnormals(), Stopwatch().running() as spent:
-            update = self.algorithm.update(progress.updates, self.share_done)
-            if not all(weights.isfinite().all() for weights in self.algorithm.policy.parameters()):
-                raise BarahaError("training has diverged: the weights are no longer finite; try a lower learning_rate")
+        take = self.take_part if self._team is None else self._team.update
+        update, seconds, cpu_seconds, self.signal = take(progress.updates, self.share_done)
         if self.recipe.steps and update.decisions <= 0:
             raise BarahaError("an update learned from no decisions, so the budget would never be spent")
-        progress.seconds += spent.seconds
-        progress.cpu_seconds += spent.cpu_seconds
+        progress.seconds += seconds
+        progress.cpu_seconds += cpu_seconds
         progress.updates += 1
         progress.decisions += int(update.decisions)
         return update.metrics
 
+    def take_part(self, number: int, share_done: float, signal: int = 0) -> Share:
+        """This process's part of an update. Every rank calls it with the same `number` and `share_done`."""
+        stopwatch = Stopwatch(helpers=self._update_threads > 1)
+        with (
+            self.using_torch("torch", number, self.ranks.rank, threads=self._update_threads),
+            isolation.without_subnormals(),
+            stopwatch.running(),
+        ):
+            update = self.algorithm.update(number, share_done)
+            self._copy_rank_zeros_weights()
+            weights = [weight.detach().flatten() for weight in self.algorithm.policy.parameters()]
+            if weights and not torch.cat(weights).isfinite().all():
+                raise BarahaError("training has diverged: the weights are no longer finite; try a lower learning_rate")
+        reports = self.ranks.gather(torch.tensor([[stopwatch.cpu_seconds, signal]], dtype=torch.float64))
+        return Share(update, stopwatch.seconds, float(reports[:, 0].sum()), int(reports[:, 1].max()))
+
     def score(self) -> dict[str, float]:
         """Add a point to the learning curve."""
-        progress, recipe = self.progress, self.recipe
-        with self._using_torch("curve"):
-            figures = score_policy(self.algorithm.policy, self._curve_tables, recipe.curve_hands, recipe.seed)
-            if len(self.curve_setups) == 1 and has_quick_answer(self.curve_setups[0]):
-                figures |= exact_point(self.algorithm.policy, self.curve_setups[0])
-        spent = {"decisions": progress.decisions, "seconds": progress.seconds, "cpu_seconds": progress.cpu_seconds}
-        progress.curve.append(spent | figures)
-        return progress.curve[-1]
+        from baraha_training.run.curve import exact_point, score_policy  # Only rank 0 needs the arena and SciPy.
+
+        progress, recipe, policy = self.progress, self.recipe, self.algorithm.policy
+        point = {"decisions": progress.decisions, "seconds": progress.seconds, "cpu_seconds": progress.cpu_seconds}
+        with self.using_torch("curve"):
+            point |= score_policy(policy, self._curve_opponents, recipe.curve_hands, recipe.seed)
+            if len(self.curve_setups) == 1:
+                point |= exact_point(policy, self.curve_setups[0])
+        progress.curve.append(point)
+        return point
 
     def status(self) -> str:
         """One line on how it is going."""
@@ -127,55 +219,79 @@ class Learner:
             return "getting ready"
         minutes, seconds = divmod(round(progress.seconds * (1 - done) / done), 60)
         parts = [f"{progress.decisions / progress.seconds:,.0f} decisions/s", f"{minutes}:{seconds:02} left"]
-        if progress.curve and "exploitability" in progress.curve[-1]:
-            parts.append(f"exploitability {progress.curve[-1]['exploitability']:.4f}")
-        elif progress.curve:
-            share = self.setups[0].game.share.heading.lower()
-            parts.append(f"{share} {progress.curve[-1]['share']:.1%} against {self.against}")
+        for point in progress.curve[-1:]:
+            if exact := next((name for name in ("shortfall", "exploitability") if name in point), None):
+                parts.append(f"{exact} {point[exact]:.4f}")
+            else:
+                parts.append(f"{self.setups[0].game.share.heading.lower()} {point['share']:.1%} against {self.against}")
         return ", ".join(parts)
 
     def checkpoint(self) -> Checkpoint:
-        return Checkpoint(self.recipe, self.progress, self.algorithm.state_dict())
+        return Checkpoint(self.recipe, self.progress, self.algorithm.state_dict(), self.identities())
 
     def export(self, path: Path) -> None:
         write_atomically(path, self.bot_file())
 
     def bot_file(self) -> bytes:
-        recipe = self.recipe
+        from baraha_training.bot_files import bot_file_bytes, describe_bot  # Only rank 0 needs ONNX.
+
         made = {
-            "algo": recipe.algo,
-            "seed": recipe.seed,
+            "algo": self.recipe.algo,
+            "seed": self.recipe.seed,
             "decisions": self.progress.decisions,
             "seconds": round(self.progress.seconds, 1),
             "cpu_seconds": round(self.progress.cpu_seconds, 1),
-            "settings": _without_folders(recipe.settings),
+            "settings": _without_folders(self.recipe.settings),
             "versions": versions(),
         }
-        with self._using_torch("export"):
+        with self.using_torch("export"):
             return bot_file_bytes(self.algorithm.policy, self.setups, describe_bot(self.setups, made))
+
+    @contextmanager
+    def using_torch(self, *purpose: object, threads: int | None = None) -> Iterator[None]:
+        """Give torch this run's threads, and a seed for this purpose, for a while. The caller's come back afterwards.
+
+        Our own algorithms and networks draw nothing from the global generators, so they need not take turns with them.
+        """
+        with contextlib.ExitStack() as stack:
+            if self._draws_globally or not isolation.default_dtype_is_float32():
+                stack.enter_context(isolation.global_state(derive_seed(self.recipe.seed, *purpose), self.device))
+            stack.enter_context(isolation.thread_state(threads or self._update_threads))
+            yield
+
+    def _processes_wanted(self, recipe: Recipe) -> int:
+        if self.ranks.size > 1:
+            if not self.is_parallel:
+                raise BarahaError(f"{recipe.algo} cannot train under torchrun: {planning.WHY_ONE_PROCESS}")
+            return self.ranks.size
+        if self.device.type != "cpu":
+            return 1
+        return recipe.threads or planning.processes_that_pay(recipe.budget, self.threads, usable_memory())
+
+    def _settings(self, kind: type[Algorithm], recipe: Recipe) -> Any:
+        """The class's defaults, then its preset for the game, and then the recipe's."""
+        if not issubclass(kind.Settings, AlgorithmSettings):
+            raise BarahaError(f"the Settings of {recipe.algo} must be a subclass of its parent's, such as PPO.Settings")
+        given = plain_keys(recipe.settings, kind.Settings.model_fields)
+        values = kind.Settings.preset_for(self.setups[0]) | given
+        settings = checked(kind.Settings, values, f"the settings of {recipe.algo}")
+        scale = planning.batch_scale(recipe.budget, self.processes, on_gpu=self.device.type == "cuda")
+        return settings.completed(self.setups[0], given, scale)
+
+    def _copy_rank_zeros_weights(self) -> None:
+        """Machines may round differently, and batch norm keeps its own statistics, so the ranks could drift apart."""
+        if isinstance(self.algorithm, SelfPlay) and self.ranks.size > 1:
+            modules = [part for part in self.algorithm.stateful_parts().values() if isinstance(part, nn.Module)]
+            self.ranks.copy_from_first([tensor for module in modules for tensor in module.state_dict().values()])
 
     @property
     def _score_is_due(self) -> bool:
         points = self.recipe.curve_points
         if not self.progress.curve:
             return points > 0
-        scored = Progress(**{key: self.progress.curve[-1][key] for key in ("decisions", "seconds", "cpu_seconds")})  # type: ignore[arg-type]
+        last = self.progress.curve[-1]
+        scored = Progress(decisions=int(last["decisions"]), seconds=last["seconds"], cpu_seconds=last["cpu_seconds"])
         return int(self.share_done * points) > int(scored.share_of(self.recipe.budget) * points)
-
-    @contextmanager
-    def _using_torch(self, *purpose: object) -> Iterator[None]:
-        """Give torch this run's seed and threads for a while. The caller's own come back afterwards."""
-        threads, state = torch.get_num_threads(), torch.get_rng_state()
-        torch.set_num_threads(self.threads)
-        with _SEEDING:
-            torch.manual_seed(derive_seed(self.recipe.seed, *purpose))
-        try:
-            with torch.enable_grad():
-                yield
-        finally:
-            torch.set_num_threads(threads)
-            with _SEEDING:
-                torch.set_rng_state(state)
 
 
 def _without_folders(value: object) -> object:
@@ -188,33 +304,3 @@ def _without_folders(value: object) -> object:
     if isinstance(value, str) and value.startswith("mixture:"):
         return "mixture"
     return Path(value).name if isinstance(value, str) else value
-
-
-class Stopwatch(event.Listener):
-    """Times learning, without the time that Numba spends compiling meanwhile."""
-
-    def __init__(self) -> None:
-        self.seconds = self.cpu_seconds = 0.0
-        self._compilers = 0  # One function's compiling sets off that of the functions it calls.
-
-    def on_start(self, _event: Any) -> None:
-        self._compilers += 1
-        if self._compilers == 1:
-            self._mark(+1)
-
-    def on_end(self, _event: Any) -> None:
-        self._compilers -= 1
-        if self._compilers == 0:
-            self._mark(-1)
-
-    @contextmanager
-    def running(self) -> Iterator["Stopwatch"]:
-        self._mark(-1)
-        with event.install_listener("numba:compiler_lock", self):
-            yield self
-        self._mark(+1)
-
-    def _mark(self, sign: int) -> None:
-        """Subtract the clocks to start, and add them to stop."""
-        self.seconds += sign * time.perf_counter()
-        self.cpu_seconds += sign * time.process_time()

@@ -1,47 +1,72 @@
-"""A run's figures, as an event file for TensorBoard.
+"""A run's metrics, scores and settings, as event files for TensorBoard."""
 
-The events and their framing are the library's. Its `SummaryWriter` is not used: that writes on a thread, which meets a
-full disk with a traceback.
-"""
-
+import errno
 import json
-import time
-from collections.abc import Iterable, Mapping
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from tensorboard.compat.proto import event_pb2
-from tensorboard.summary.writer.record_writer import RecordWriter
-from torch.utils.tensorboard import summary
+from torch.utils.tensorboard import FileWriter, SummaryWriter, summary
 
 from baraha.errors import BarahaError
 
+# TensorBoard reads a folder's files in the order of their names, and keeps the first settings that it meets.
+_SETTINGS_FILE = "events.out.tfevents.0.settings"
+_ROOM = 100_000  # bytes
+
 
 class ScalarLog:
+    """TensorBoard will drop what an earlier start of the run logged from `first_step` on."""
+
     def __init__(self, folder: Path, first_step: int) -> None:
-        """TensorBoard will drop what an earlier start of the run logged from `first_step` on."""
-        self._path = folder / f"events.out.tfevents.{time.time():.6f}"
-        self._append(step=0, file_version="brain.Event:2")
-        self._append(step=first_step, session_log={"status": "START"})
+        self._folder = folder
+        with self._writing():
+            self._writer = SummaryWriter(str(folder), purge_step=first_step)
 
-    def add(self, group: str, figures: Mapping[str, float], step: int) -> None:
-        values = [{"tag": f"{group}/{name}", "simple_value": float(value)} for name, value in figures.items()]
-        self._append(step=step, summary={"value": values})
+    def add(self, group: str, metrics: Mapping[str, float], step: int) -> None:
+        with self._writing():
+            for name, value in metrics.items():
+                self._writer.add_scalar(f"{group}/{name}", float(value), step)
+            self._writer.flush()
 
-    def add_settings(self, settings: Mapping[str, Any], tags: Iterable[str]) -> None:
-        """The run's row of the hyperparameter table, which shows the latest figure of each tag."""
+    def set_settings(self, settings: Mapping[str, Any]) -> None:
+        """Write the run's row of the hyperparameter table, in place of any that an earlier start wrote.
+
+        `SummaryWriter.add_hparams` would also declare the table's columns, and TensorBoard takes those from a single
+        run. With none declared, it shows every setting and every scalar of every run.
+        """
         plain = {
             name: value if isinstance(value, int | float | str) else json.dumps(value)
             for name, value in settings.items()
         }
-        for each in summary.hparams(plain, dict.fromkeys(tags, 0))[:2]:
-            self._append(step=0, summary=each)
+        _columns, row, _end = summary.hparams(plain, {})
+        with self._writing(), tempfile.TemporaryDirectory(dir=self._folder.parent) as scratch:
+            writer = FileWriter(scratch)
+            writer.add_summary(row)
+            writer.close()
+            next(Path(scratch).iterdir()).replace(self._folder / _SETTINGS_FILE)
 
-    def _append(self, **fields: Any) -> None:
-        event = event_pb2.Event(wall_time=time.time(), **fields)
+    def close(self) -> None:
+        with self._naming_the_folder():
+            self._writer.close()
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        """The library writes on a thread, which would meet a full disk with a traceback. So look for room first."""
+        with self._naming_the_folder():
+            self._folder.mkdir(exist_ok=True)
+            if shutil.disk_usage(self._folder).free < _ROOM:
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+            yield
+
+    @contextmanager
+    def _naming_the_folder(self) -> Iterator[None]:
         try:
-            self._path.parent.mkdir(exist_ok=True)
-            with self._path.open("ab") as file:
-                RecordWriter(file).write(event.SerializeToString())
+            yield
         except OSError as error:
-            raise BarahaError(f"cannot write {self._path}: {error.strerror}; the last checkpoint is whole") from error
+            cause = error.strerror or error
+            raise BarahaError(f"cannot write in {self._folder}: {cause}; the last checkpoint is whole") from error

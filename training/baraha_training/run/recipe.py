@@ -1,9 +1,8 @@
-"""A recipe: everything that decides a training run, and what may change when the run is resumed."""
+"""A recipe: everything that decides a training run."""
 
 import os
 import re
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -14,16 +13,16 @@ from baraha.bots.mixture import Mixture
 from baraha.engine.game import Game
 from baraha.engine.importing import plain_name
 from baraha.engine.setup import Setup
-from baraha.errors import BarahaError
-from baraha.files import user_path
+from baraha.errors import BarahaError, WrongTypeError
+from baraha.files import check_format_version, user_path
 from baraha.games import find_game, make_setup
+from baraha_training.algorithms import find_algorithm
+from baraha_training.run import migrations
 from baraha_training.settings import MOST_STEPS, Checked, NameOrObject, Table, checked, read_toml
 
 FORMAT_VERSION = 1
 MAX_TABLE_SIZES = 100
 BUDGETS = ("minutes", "steps", "cpu_seconds")
-# What a resumed run may change besides its budget: nothing that it learns from.
-_CHANGEABLE = ("threads", "curve_points", "curve_hands")
 
 
 def _table_sizes(given: Any) -> Any:
@@ -66,9 +65,7 @@ class Recipe(Checked):
     @field_validator("version")
     @classmethod
     def _readable(cls, version: int) -> int:
-        if version > FORMAT_VERSION:
-            raise ValueError(f"this Baraha reads recipes up to version {FORMAT_VERSION}; upgrade")
-        return version
+        return check_format_version(version, FORMAT_VERSION)
 
     @model_validator(mode="after")
     def _one_budget(self) -> Self:
@@ -85,9 +82,18 @@ class Recipe(Checked):
         return self._objects
 
     def setups(self, sizes: list[int] | None = None) -> list[Setup]:
+        """A setup for each of these table sizes, or for each of the recipe's own."""
         game = self._objects.get(self.game, self.game)
-        by_size = {size: make_setup(game, size, self.options) for size in sizes or self.players or [None]}  # type: ignore[list-item]
-        return [by_size[size] for size in sizes or self.players or by_size]
+        sizes = sizes or self.players
+        if not sizes:
+            return [make_setup(game, None, self.options)]
+        by_size = {size: make_setup(game, size, self.options) for size in sizes}
+        return [by_size[size] for size in sizes]
+
+    def with_objects(self, objects: Mapping[str, Any]) -> Self:
+        recipe = self.model_copy()
+        recipe._objects = dict(objects)
+        return recipe
 
     def changed(self, **keys: Any) -> Self:
         """With other values, which are not checked. A budget replaces the one that it has."""
@@ -108,12 +114,14 @@ def make_recipe(path: str | os.PathLike[str] | None = None, /, **keys: Any) -> R
         if not _same_game(written, names.objects.get(given["game"], given["game"])):
             raise BarahaError(f"{what} is a recipe for {written}, not {given['game']}")
         given["game"] = written
+    if isinstance(values.get("settings"), dict) and migrations.has_old_names(values["settings"]):
+        algo = str(given.get("algo", values.get("algo", "ppo")))
+        fields = find_algorithm(algo, names.objects).Settings.model_fields
+        values["settings"] = migrations.with_current_names(values["settings"], fields)
     for name in ("options", "settings"):
         if isinstance(values.get(name), dict) and isinstance(given.get(name), dict):
             given[name] = overridden(values[name], given[name])
-    recipe = checked(Recipe, values | given, what)
-    recipe._objects = names.objects
-    return recipe
+    return checked(Recipe, values | given, what).with_objects(names.objects)
 
 
 class Names:
@@ -135,26 +143,39 @@ class Names:
         return keys
 
     def _entry(self, name: str, value: Any) -> Any:
-        if plain_key(str(name)) == "opponents" and not (
-            isinstance(value, str) and value.startswith("{")
-        ):  # Weights by bot, or else one bot.
-            weights = value if isinstance(value, Mapping) else {self._bot(value): 1}
-            return {self._bot(spec): weight for spec, weight in weights.items()}
+        """An option or a setting, as a plain value."""
+        is_unread_table = isinstance(value, str) and value.startswith("{")  # The check of the settings refuses it.
+        if plain_key(str(name)) == "opponents" and not is_unread_table:
+            if not isinstance(value, Mapping):
+                return {self._bot(value): 1}
+            return {self._bot(spec): weight for spec, weight in value.items()}
+        if plain_key(str(name)) == "network" and isinstance(value, type):
+            return self._kept(name_of_class(value), value)
+        if plain_key(str(name)) == "network" and callable(value):
+            raise WrongTypeError(
+                "network takes a class, which is called as MyNetwork(game, width), and not an instance"
+            )
         if isinstance(value, np.generic | np.ndarray):
             return value.tolist()
-        return (
-            os.fspath(value) if isinstance(value, os.PathLike) else list(value) if isinstance(value, range) else value
-        )
+        if isinstance(value, os.PathLike):
+            return os.fspath(value)
+        return list(value) if isinstance(value, range) else value
 
     def _bot(self, spec: Any) -> str:
         if isinstance(spec, str | os.PathLike) or (isinstance(spec, Mixture) and spec.is_text):
             return str(spec)
-        return self._kept(f"<{type(spec).__name__} object {len(self.objects) + 1}>", spec)
+        # Networks are not counted, so that a bot's name does not depend on the order of the settings.
+        number = 1 + sum(not _is_network(kept) for kept in self.objects.values())
+        return self._kept(f"<{type(spec).__name__} object {number}>", spec)
 
     def _kept(self, name: str, value: Any) -> str:
         while self.objects.setdefault(name, value) is not value:  # Classes from one factory have one name.
             name += "_"
         return name
+
+
+def _is_network(value: Any) -> bool:
+    return isinstance(value, type) and hasattr(value, "forward")
 
 
 def name_of_class(kind: type) -> str:
@@ -167,28 +188,3 @@ def name_of_class(kind: type) -> str:
 def _same_game(first: str | Game, second: str | Game) -> bool:
     """The full game's name also serves for a variant of it, which is that game with options."""
     return find_game(first) == find_game(second) and make_setup(second).variant in (None, make_setup(first).variant)
-
-
-def amended(stored: Recipe, asked: Recipe, folder: Path) -> Recipe:
-    """The run's own recipe, with what resuming may change. Its settings are compared once the algorithm is known."""
-    given: dict[str, Any] = {name: getattr(asked, name) for name in asked.model_fields_set - {"settings"}}
-    changes = {name: given.pop(name) for name in (*_CHANGEABLE, *BUDGETS) if name in given}
-    resumed = stored.changed(**changes)
-    resumed._objects = asked.objects
-    game = given.pop("game")
-    if find_game(asked.objects.get(game, game)) != (setups := resumed.setups())[0].game:
-        raise BarahaError(f"{folder} holds a run of {stored.game}, not of {game}")
-    # Options are compared as each table reads them, with their defaults filled in.
-    named = make_setup(asked.objects.get(game, game))
-    options = overridden(named.variant_options, given.pop("options", {}))
-    for setup in setups:
-        wanted = Setup(setup.game, setup.players, overridden(setup.stored_options, options))
-        refuse_changes(setup.stored_options, wanted.stored_options, folder)
-    refuse_changes(dict(stored), given, folder)
-    return resumed
-
-
-def refuse_changes(old: Mapping[str, Any], new: Mapping[str, Any], folder: Path) -> None:
-    for key, value in new.items():
-        if value != old.get(key) and str(value).lower() != str(old.get(key)).lower():
-            raise BarahaError(f"the run in {folder} has {key} = {old.get(key)}; it cannot resume with {value}")

@@ -1,33 +1,34 @@
-"""`train`: a run in a folder, which learns, scores, logs, saves and exports."""
+"""`train`: a run in a folder, from its arguments to its result."""
 
 import os
 import signal
 import threading
-import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from baraha.arguments import overridden
+from baraha.arguments import true_or_false
 from baraha.bots.bot_file import check_size
-from baraha.display import Shown, note, progress_bar
+from baraha.display import Shown, note
 from baraha.engine.game import Game
-from baraha.errors import BarahaError
-from baraha.files import check_folder, user_path, write_atomically
+from baraha.errors import BarahaError, WrongTypeError, quoted
+from baraha.files import check_folder, user_path
+from baraha_training.parallel.planning import torchrun_launch
 from baraha_training.run import folder as run_folder
-from baraha_training.run.recipe import Recipe, amended, make_recipe, refuse_changes
-from baraha_training.settings import checked
+from baraha_training.run.keeping import Callback, learn_in_folder
+from baraha_training.run.recipe import Names, Recipe, make_recipe
+from baraha_training.run.resuming import resumed_learner
 
 # The learner brings in torch, which takes seconds, and a mistake in a recipe should not wait for that.
 if TYPE_CHECKING:
-    from baraha_training.run.learner import Learner, Tick
+    from baraha_training.parallel.orders import Leader
+    from baraha_training.parallel.ranks import Ranks
+    from baraha_training.run.learner import Learner
 
-SECONDS_BETWEEN_SAVES, _SECONDS_BETWEEN_LINES = 30, 10
 _STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGBREAK")  # The last is Ctrl-Break, on Windows.
 PathLike = str | os.PathLike[str]
-Callback = Callable[[dict[str, float]], object]
 
 
 class Run(Shown):
@@ -55,7 +56,9 @@ class Run(Shown):
         yield f"Learned from {self.decisions:,} decisions in {self.seconds:.0f} s ({rate:,.0f} a second)."
         for last in self.curve[-1:]:
             yield f"{self._scored}: {last['share']:.1%} +/- {last['share_margin']:.1%}"
-            if "exploitability" in last:
+            if "shortfall" in last:
+                yield f"Exact shortfall: {last['shortfall']:.4f} (gain {last['exploitability']:.4f}, value {last['value']:+.4f})"
+            elif "exploitability" in last:
                 yield f"Exact exploitability: {last['exploitability']:.4f}"
         if not self.finished:
             yield "Stopped early and saved; resume it (--resume) to go on."
@@ -96,6 +99,9 @@ def train(
 ) -> Run:
     """Learn a bot by self-play, and export it as a bot file. This is `baraha train`.
 
+    It starts its own processes, from a script or a notebook. Under `torchrun` it joins those instead, and then only
+    rank 0 writes the run and calls `callback`.
+
     The keywords from `algo` to `version` are a recipe's keys, and None leaves one at its default.
 
     Args:
@@ -105,10 +111,11 @@ def train(
         players: Table sizes, such as 4, "2-5" or [3, 5].
         seed: Decides all that is random. 0 by default.
         minutes, steps, cpu_seconds: The budget: one of these, or else a minute. Steps are decisions learned from.
-        threads: CPU threads. By default, every core that the process may use.
+        threads: How many cores it may use. By default, as many as repay the start of a process on each.
         curve_points, curve_hands: How many points the learning curve has after the first, and hands for each.
         curve_players, curve_against: The table sizes and the bot that the curve is scored at.
         settings: The algorithm's. Its `opponents` may be one bot, or weights by bot, and a bot may be an object.
+            Its `network` may be a class of your own.
         options: The game's.
         recipe: A TOML file of these keys, which the keywords override.
         resume: Go on with the run in `out`.
@@ -124,102 +131,98 @@ def train(
     keys = {name: value for name, value in locals().items() if name in Recipe.model_fields}
     if out is None:
         raise BarahaError("train needs a folder for the run, as in out='runs/first'")
-    asked, folder = make_recipe(recipe, **keys), user_path(out)
+    if not (callback is None or callable(callback)):
+        raise WrongTypeError(f"callback must be a function of a point of the curve, not {quoted(callback)}")
+    request = _Request(
+        recipe,
+        keys,
+        user_path(out),
+        true_or_false("resume", resume),
+        device,
+        callback,
+        true_or_false("verbose", verbose),
+    )
+    learner, stop_signal = _train_under_torchrun(request) if torchrun_launch() else _train(request)
+    run = Run(learner, request.folder)
+    if stop_signal:
+        raise Interrupted(run, stop_signal)
+    return run
+
+
+class _Request(NamedTuple):
+    """The arguments of `train`."""
+
+    recipe_file: PathLike | None
+    keys: dict[str, Any]
+    folder: Path
+    resume: bool
+    device: str
+    callback: Callback | None
+    verbose: bool
+
+
+def _train(request: _Request, ranks: "Ranks | None" = None, leader: "Leader | None" = None) -> tuple["Learner", int]:
+    """Rank 0's work. Returns the learner, and the number of the signal that stopped it, or 0."""
+    asked, folder = make_recipe(request.recipe_file, **request.keys), request.folder
+    tell = note if request.verbose else lambda _: None
     check_folder(folder)
-    if not (resuming := resume and run_folder.holds_a_run(folder)):
-        asked.setups()
-        opponents = asked.settings.get("opponents")
-        for spec in [asked.settings.get("start_from"), *(opponents if isinstance(opponents, dict) else [])]:
-            check_size(user_path(str(spec)))
-    tell = note if verbose else lambda _: None
+    resuming = request.resume and run_folder.holds_a_run(folder)
+    fresh = None if resuming else _new_learner(asked, request.device, ranks)  # It is checked before its folder is made.
 
-    from baraha_training.run.curve import draw_curve
-    from baraha_training.run.learner import Learner
-
-    fresh = None if resuming else Learner(asked, device)  # A new run is checked before its folder is made.
     with run_folder.claim(folder), _stop_signals() as received:
-        if fresh and run_folder.holds_a_run(folder):
-            raise BarahaError(f"{folder} already holds a run; add --resume to go on with it, or choose another folder")
-        learner = fresh or _resumed(asked, folder, device, tell)
-        if fresh and resume:
-            tell(f"{folder} holds no run yet, so this one starts from the beginning.")
-        _learn(learner, folder, callback, received, verbose)
-        learner.export(folder / run_folder.BOT)
-        if curve := learner.progress.curve:
-            write_atomically(folder / run_folder.CURVE, draw_curve(curve, learner.curve_setups, learner.against))
-    if received:
-        raise Interrupted(Run(learner, folder), received[0])
-    return Run(learner, folder)
+        if fresh:
+            run_folder.check_is_free(folder)
+            if request.resume:
+                tell(f"{folder} holds no run yet, so this one starts from the beginning.")
+        learner = fresh or resumed_learner(asked, folder, request.device, ranks, tell)
+        team = None
+        if leader:
+            from baraha_training.run.team import torchrun_team
+
+            team = torchrun_team(learner, leader)
+        learn_in_folder(learner, team, folder, request.callback, received, request.verbose)
+    return learner, received[0] if received else learner.signal
 
 
-def watched(learner: "Learner", verbose: bool) -> Iterator["Tick"]:
-    """`learner.learn()`, with its progress shown: a bar in a terminal, and otherwise lines if `verbose`."""
-    next_line = 0.0
-    with progress_bar("") as show:
-        for tick in learner.learn():
-            show(completed=learner.share_done, description=learner.status())
-            if verbose and not show.is_live and tick.metrics and time.monotonic() >= next_line:
-                note(f"{learner.share_done:4.0%}  {learner.status()}")
-                next_line = time.monotonic() + _SECONDS_BETWEEN_LINES
-            yield tick
+def _new_learner(recipe: Recipe, device: str, ranks: "Ranks | None") -> "Learner":
+    recipe.setups()
+    opponents = recipe.settings.get("opponents")
+    for spec in [recipe.settings.get("start_from"), *(opponents if isinstance(opponents, dict) else [])]:
+        check_size(user_path(str(spec)))
 
-
-def _learn(learner: "Learner", folder: Path, callback: Callback | None, received: list[int], verbose: bool) -> None:
-    from baraha_training.run.log import ScalarLog
-
-    def save() -> float:
-        run_folder.save_checkpoint(folder, learner.checkpoint())
-        return time.monotonic()
-
-    progress, saved_at, recipe = learner.progress, save(), learner.recipe
-    log = ScalarLog(folder / run_folder.LOGS, first_step=progress.decisions + 1)
-    scores = f"against_{Path(learner.against).stem}"
-    settings = recipe.model_dump(include={"game", "algo", "players", "seed", recipe.budget[0]}, exclude_none=True)
-    log.add_settings(recipe.options | recipe.settings | settings, [f"{scores}/{name}" for name in ("reward", "share")])
-    for metrics, point in watched(learner, verbose):
-        if progress.seconds and metrics:
-            speed = progress.decisions / progress.seconds
-            log.add("train", {**metrics, "decisions_per_second": speed}, progress.decisions)
-        if point:
-            log.add(scores, {name: point[name] for name in point if name not in vars(progress)}, progress.decisions)
-        try:
-            answer = callback(dict(point)) if callback and point else None
-        except Exception:
-            save()
-            raise
-        if received or (answer is not None and not answer):
-            break
-        if time.monotonic() - saved_at > SECONDS_BETWEEN_SAVES:
-            saved_at = save()
-    save()
-
-
-def _resumed(asked: Recipe, folder: Path, device: str, tell: Callable[[str], None]) -> "Learner":
     from baraha_training.run.learner import Learner
 
-    checkpoint = run_folder.load_checkpoint(folder)
-    learner = Learner.restored(replace(checkpoint, recipe=amended(checkpoint.recipe, asked, folder)), device)
-    settings, what = learner.recipe.settings, f"the settings of {learner.recipe.algo}"
-    wanted = checked(learner.algorithm.Settings, overridden(settings, asked.settings), what).model_dump(mode="json")
-    refuse_changes(settings, {name: value for name, value in wanted.items() if value != "auto"}, folder)
-    which = "The last save was cut short; resuming from the previous" if run_folder.save_was_cut_short(folder) else ""
-    tell(f"{which or 'Resuming from the'} checkpoint, at {checkpoint.progress.decisions:,} decisions.")
-    if learner.share_done >= 1:
-        tell("Its budget is spent; give a larger --minutes or --steps to train further.")
+    learner = Learner(recipe, device, ranks=ranks)
+    if learner.has_own_network:
+        learner.bot_file()  # A network that cannot be exported should be refused now, and not after hours.
     return learner
 
 
-def checkpoint_bot_file(source: Path) -> bytes:
-    """The bot file of a run's folder or checkpoint."""
-    from baraha_training.run.learner import Learner
+def _train_under_torchrun(request: _Request) -> tuple["Learner", int]:
+    from baraha_training.parallel import torchrun
+    from baraha_training.parallel.orders import Leader
+    from baraha_training.run.team import follow_torchrun
 
-    checkpoint = run_folder.load_checkpoint(source)
-    # Nobody plays, so the other bots are not loaded: their files may be gone.
-    settings = {name: value for name, value in checkpoint.recipe.settings.items() if name != "opponents"}
-    alone = replace(checkpoint, recipe=checkpoint.recipe.changed(settings=settings, curve_points=0))
-    learner = Learner.restored(alone, "cpu")
-    learner.recipe = learner.recipe.changed(settings=learner.recipe.settings | checkpoint.recipe.settings)
-    return learner.bot_file()
+    ranks = torchrun.join()
+    try:
+        if ranks.rank > 0:
+            names = Names()
+            names.in_keys({name: value for name, value in request.keys.items() if value is not None})
+            with _stop_signals() as received:
+                learner, (progress, stop_signal) = follow_torchrun(ranks, names.objects, request.device, received)
+            learner.progress = run_folder.Progress(**progress)
+            return learner, stop_signal
+
+        leader = Leader(ranks)
+        try:
+            learner, stop_signal = _train(request, ranks, leader)
+        except BaseException as error:
+            leader.dismiss("fail", str(error) or type(error).__name__)
+            raise
+        leader.dismiss("finish", (asdict(learner.progress), stop_signal))
+        return learner, stop_signal
+    finally:
+        ranks.disconnect()
 
 
 @contextmanager

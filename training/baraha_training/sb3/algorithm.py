@@ -15,29 +15,26 @@ from baraha.engine.tables import Tables
 from baraha.errors import BarahaError
 from baraha_training.algorithms.algorithm import Algorithm, Task, Update, setups_of
 from baraha_training.algorithms.opponents import LEARNER, PAST, SELF, Opponents
+from baraha_training.algorithms.settings import AlgorithmSettings
 from baraha_training.devices import check_memory
 from baraha_training.networks.bot import TorchBot
 from baraha_training.sb3.env import TablesVecEnv
 from baraha_training.sb3.export import ActorCritic
 from baraha_training.sb3.features import ScaledFeatures
-from baraha_training.settings import Checked
-
-# Runs of format 1 hold whole records, from before tables gained these fields.
-_NEWER_FIELDS = {"1234-v0": ("cards", "hand_limit")}
 
 
-class MaskablePPOSettings(Checked):
+class MaskablePPOSettings(AlgorithmSettings):
     width: int = Field(128, ge=8, le=4096)
     # Each update takes `rollout` steps at each of about this many tables.
     tables: int = Field(1024, ge=2, le=65_536)
     rollout: int = Field(8, ge=2, le=4096)
     minibatch: int = Field(512, ge=16)
     epochs: int = Field(2, ge=1, le=100)
-    # These two fall in a straight line to 0 over the budget.
+    # These two fall linearly to 0 over the budget.
     learning_rate: PositiveFloat = 2e-3
     entropy: NonNegativeFloat = 0.02
     clip: PositiveFloat = 0.2
-    trace: float = Field(0.8, ge=0, le=1)
+    gae_lambda: float = Field(0.8, ge=0, le=1)
     # How often each kind of table is played: "self", "past", "mixed" or any bot.
     opponents: dict[str, NonNegativeFloat] = Field(default_factory=lambda: {PAST: 1.0})
     pool_size: int = Field(10, ge=1, le=1000)
@@ -61,8 +58,8 @@ class MaskablePPOSelfPlay(Algorithm):
         decisions, game = sum(counts) * settings.rollout, task.game
         size = 2 * (game.observation.size + 4 * game.num_actions + 32) * decisions
         check_memory(size, f"a rollout of {decisions:,} decisions", "lower tables or rollout")
-        self._opponents = Opponents(self._setups, settings.opponents, settings.pool_size, task.objects)
-        if self._opponents.read_history:
+        self.opponents = Opponents(self._setups, settings.opponents, settings.pool_size, task.objects)
+        if self.opponents.read_history:
             raise BarahaError("sb3 carries hands from one update to the next, so its opponents cannot read a history")
         self._tables = Tables(self._setups, counts)
         self._tables.deal(table_keys(derive_seed(task.seed, "tables"), self._tables.rows))
@@ -75,7 +72,7 @@ class MaskablePPOSelfPlay(Algorithm):
             batch_size=-(-decisions // parts),  # Equal parts, as a last one of a single row has no deviation.
             n_epochs=settings.epochs,
             gamma=1.0,
-            gae_lambda=settings.trace,
+            gae_lambda=settings.gae_lambda,
             clip_range=settings.clip,
             policy_kwargs={
                 "features_extractor_class": ScaledFeatures,
@@ -90,13 +87,12 @@ class MaskablePPOSelfPlay(Algorithm):
 
     def update(self, number: int, progress: float) -> Update:
         model, settings, seed = self.model, self.settings, derive_seed(self.task.seed, "update", number)
-        self._opponents.remember(self.policy, progress, seed)
+        self.opponents.remember(self.policy, progress, seed)
         learner = self._seat_opponents(seed)
         model.set_env(_UnfinishedHands(self._setups[0], learner))
         model.lr_schedule = lambda _: settings.learning_rate * (1 - progress)
         model.ent_coef = settings.entropy * (1 - progress)
         decisions = len(self._tables) * settings.rollout
-        np.random.seed(seed % 2**32)  # SB3 shuffles with NumPy's global generator.
         try:
             model.learn(decisions, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
         except ValueError:
@@ -105,45 +101,38 @@ class MaskablePPOSelfPlay(Algorithm):
             raise BarahaError("training has diverged: the policy gives NaN; try a lower learning_rate") from None
         learner.seating.forget(learner.rows)
         logged = model.logger.name_to_value
-        names = {"value_error": "train/value_loss", "divergence": "train/approx_kl"}
-        figures = {name: float(logged[key]) for name, key in names.items()}
+        metrics = {
+            name: float(logged[f"train/{name}"]) for name in ("approx_kl", "clip_fraction", "explained_variance")
+        }
+        metrics |= {"value_error": float(logged["train/value_loss"]), "entropy": -float(logged["train/entropy_loss"])}
         choices = int((model.rollout_buffer.action_masks.sum(axis=-1) > 1).sum())
-        return Update(max(1, choices), {"entropy": -float(logged["train/entropy_loss"]), **figures})
+        return Update(max(1, choices), metrics)
 
     def state_dict(self) -> dict[str, Any]:
         return {
             "policy": self.model.policy.state_dict(),
             "optimizer": self.model.policy.optimizer.state_dict(),
-            "opponents": self._opponents.state_dict(),
-            "tables": {name: torch.from_numpy(each) for name, each in self._tables.fields().items()},
+            "opponents": self.opponents.state_dict(),
+            "tables": {name: torch.from_numpy(field) for name, field in self._tables.fields().items()},
         }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.model.policy.load_state_dict(state["policy"])
         self.model.policy.optimizer.load_state_dict(state["optimizer"])
-        self._opponents.load_state_dict(state["opponents"])
-        tables, game = state["tables"], self.task.game
-        if isinstance(tables, torch.Tensor):
-            older = [
-                (name, game.table[name])
-                for name in game.table.names or ()
-                if name not in _NEWER_FIELDS.get(game.id, ())
-            ]
-            records = tables.numpy().view(np.dtype(older, align=True))
-            tables = {name: records[name] for name, _ in older}
-        self._tables.load_fields({name: np.asarray(each) for name, each in tables.items()})
+        self.opponents.load_state_dict(state["opponents"])
+        self._tables.load_fields({name: np.asarray(field) for name, field in state["tables"].items()})
 
     def _seat_opponents(self, seed: int) -> LearnerTables:
         """The unfinished hands, with opponents drawn afresh. The learner is in seat 0, so seats are places."""
         tables, sizes = self._tables, self._tables.sizes
         tables.load_fields({})  # Choices that are not yet played are made again, as they are after a resume.
         tables.vary_chance(seed % 2**32)
-        lineup = self._opponents.lineup(sizes, seed)
+        lineup = self.opponents.lineup(sizes, seed)
         # Turn each table until the first of the policy's own seats is seat 0. A copy of it plays the rest of those.
         places = (np.arange(tables.max_players) + (lineup == LEARNER).argmax(axis=1)[:, None]) % sizes[:, None]
         lineup = np.take_along_axis(lineup, places, axis=1)
         lineup[:, 0] = CALLER
-        bots = self._opponents.bots(TorchBot(SELF, self._setups[0], self.policy))
+        bots = self.opponents.players(TorchBot(SELF, self._setups[0], self.policy))
         learner = LearnerTables(Seating(tables, bots, lineup), seat=0)
         learner.take_up()
         return learner

@@ -18,7 +18,7 @@ from torch import Tensor, nn
 from baraha.engine.game import Game
 from baraha.engine.setup import Setup
 from baraha.errors import BarahaError, WrongTypeError, warn
-from baraha.files import check_folder, user_path, write_atomically
+from baraha.files import check_new_files, user_path, write_atomically
 from baraha.games import find_game, game_ids
 from baraha_training.bot_files import bot_file_bytes, describe_bot
 from baraha_training.run.folder import versions
@@ -51,6 +51,8 @@ def export_bot(
     path: str | os.PathLike[str],
     game: str | Game | None = None,
     num_players: int | Sequence[int] | None = None,
+    *,
+    overwrite: bool = False,
     **options: Any,
 ) -> None:
     """Write a MaskablePPO model as a bot file, having checked that the file gives the model's own probabilities.
@@ -60,8 +62,10 @@ def export_bot(
         path: The file to write.
         game: By default, the one that the model's spaces fit.
         num_players, options: The tables that it was trained for. By default, those of the model's environment.
+        overwrite: Whether to replace a file that is already at `path`.
     """
-    check_folder((path := user_path(path)).parent)
+    path = user_path(path)
+    check_new_files(path, overwrite=overwrite)
     write_atomically(path, _bot_file(model, game, num_players, options))
 
 

@@ -1,0 +1,100 @@
+"""Algorithms' settings, and how a run's are put together: the class's defaults, then a preset, then the user's."""
+
+import contextlib
+import inspect
+from collections.abc import Mapping
+from typing import Any, ClassVar, Literal, Self
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat
+
+from baraha.bots.bot_file import open_bot_file
+from baraha.engine.importing import plain_name
+from baraha.engine.setup import Setup
+from baraha.errors import BarahaError
+from baraha.files import user_path
+from baraha_training.networks import AUTO, NETWORK_NAMES, default_network, has_few_cards
+from baraha_training.run.migrations import stored_network
+from baraha_training.settings import Checked
+
+
+class AlgorithmSettings(Checked):
+    """An algorithm's settings, as a Pydantic model. Subclass it to add your own, each with a default.
+
+    Attributes:
+        presets: Other defaults for a kind of game: "simultaneous" where all seats act at once, and "few_cards" for a
+            game of turns with up to 13 cards. A subclass inherits them, except for the fields that it declares again.
+    """
+
+    presets: ClassVar[dict[str, dict[str, Any]]] = {}
+
+    @classmethod
+    def preset_for(cls, setup: Setup) -> dict[str, Any]:
+        """The values that replace the class's defaults at this table."""
+        kind = "simultaneous" if setup.game.simultaneous else "few_cards" if has_few_cards(setup) else None
+        values: dict[str, Any] = {}
+        for base in reversed(cls.__mro__):
+            for name in inspect.get_annotations(base):
+                values.pop(name, None)
+            values |= vars(base).get("presets", {}).get(kind, {})
+        return values
+
+    def completed(self, setup: Setup, given: Mapping[str, Any], batch_scale: int) -> Self:
+        """These settings, with those filled in that the user's `given` ones leave to the run."""
+        return self
+
+
+class SelfPlaySettings(AlgorithmSettings):
+    """The settings of `SelfPlay`, as a Pydantic model. Subclass it to add your own, each with a default."""
+
+    # A built-in network's name, or a class of your own. "auto" is the best built-in one for the game.
+    network: str = AUTO
+    width: int = Field(64, ge=8, le=4096)
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    # A bot file whose weights to start from. Its network and width become the defaults.
+    start_from: str = ""
+
+    # Each update plays about `batch` decisions, as whole hands, and then makes `epochs` passes over them with a
+    # gradient step for each `minibatch`. Both sizes are totals over all processes.
+    batch: int = Field(16_384, ge=16, le=2**22)
+    minibatch: int = Field(2048, ge=16)
+    epochs: int = Field(1, ge=1, le=100)
+    # 1 waits for the hand's reward, and 0 trusts the value of the seat's next decision.
+    gae_lambda: float = Field(0.7, ge=0, le=1)
+    # With "state", returns lean on a critic that sees every card. The policy never does.
+    critic: Literal["own", "state"] = "own"
+
+    # How often each kind of table is played: "self", "past", "mixed" or any bot.
+    opponents: dict[str, NonNegativeFloat] = Field(default_factory=lambda: {"self": 1.0})
+    pool_size: int = Field(10, ge=1, le=1000)
+
+    # Muon serves the hidden layers, and Adam the rest. With "adam", use about a fifth of the learning rate.
+    optimizer: Literal["adam", "muon"] = "muon"
+    # It falls linearly to 0 over the budget.
+    learning_rate: PositiveFloat = 0.01
+    max_gradient_norm: PositiveFloat = 0.5
+    adam_epsilon: PositiveFloat = 1e-5
+    muon_momentum: float = Field(0.9, ge=0, lt=1)
+    muon_weight_decay: NonNegativeFloat = 0.05
+    # The bot gets the mean of the weights over this last share of the budget.
+    averaging: float = Field(0.0, ge=0, le=1)
+
+    presets: ClassVar[dict[str, dict[str, Any]]] = {"simultaneous": {"learning_rate": 3e-3, "gae_lambda": 0.8}}
+
+    def completed(self, setup: Setup, given: Mapping[str, Any], batch_scale: int) -> Self:
+        values = _shape_of(self.start_from) if self.start_from else {}
+        if "batch" not in given and "minibatch" not in given:
+            values |= {"batch": min(self.batch * batch_scale, 2**22), "minibatch": self.minibatch * batch_scale}
+        values = {name: value for name, value in values.items() if name not in given}
+        network = plain_name(values.get("network", self.network))
+        return self.model_copy(update=values | {"network": default_network(setup) if network == AUTO else network})
+
+
+def _shape_of(bot_file: str) -> dict[str, Any]:
+    """The network and width that a bot file was trained with, as far as it says."""
+    with contextlib.suppress(BarahaError, KeyError, TypeError, ValueError):  # Loading its weights says what is wrong.
+        info = open_bot_file(user_path(bot_file)).info
+        network = stored_network(str(info.made["settings"]["network"]), info.game)
+        width = SelfPlaySettings.model_validate({"width": info.made["settings"]["width"]}).width
+        # Bot files get passed around, so the name of a class in one is never imported.
+        return {"network": network, "width": width} if network in NETWORK_NAMES else {"width": width}
+    return {}

@@ -1,0 +1,78 @@
+"""What earlier releases stored, brought up to date: runs, and the settings in recipes, suites and bot files.
+
+Nothing else in training knows of an earlier format. Format 1 of a run is release 0.1's, and format 2 is 0.2's.
+"""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+
+from baraha.arguments import plain_key
+from baraha.engine.game import Game
+from baraha.errors import BarahaError
+
+# A run stores all of its settings, so one that it lacks was added later. These values change nothing.
+_ADDED_IN_FORMAT_2 = {"optimizer": "adam", "floor": 0.0, "critic": "own", "averaging": 0.0, "exploration": 0.0}
+# These were constants in the code.
+_ADDED_IN_FORMAT_3 = {
+    "adam_epsilon": 1e-5,
+    "muon_momentum": 0.9,
+    "muon_weight_decay": 0.05,
+    "final_floor_share": 0.1,
+    "exploration_weight": 0.1,
+    "tie": 0.005,
+}
+_NFSP_VALUE_WEIGHT = 0.1
+# An sb3 run of format 1 holds whole table records, from before the tables gained these fields.
+_NEWER_TABLE_FIELDS = {"1234-v0": ("cards", "hand_limit")}
+
+
+def has_old_names(settings: Mapping[str, Any]) -> bool:
+    return any(plain_key(str(name)) == "trace" for name in settings)
+
+
+def with_current_names(settings: Mapping[str, Any], fields: Collection[str] = ("gae_lambda",)) -> dict[str, Any]:
+    """The settings in a stored file, with `trace` as `gae_lambda`, for an algorithm whose settings are `fields`."""
+    if "trace" in fields or "gae_lambda" not in fields or not has_old_names(settings):
+        return dict(settings)
+    if any(plain_key(name) == "gae_lambda" for name in settings):
+        raise BarahaError("trace and gae_lambda are one setting, and both are given; keep gae_lambda")
+    return {"gae_lambda" if plain_key(name) == "trace" else name: value for name, value in settings.items()}
+
+
+def stored_network(name: str, game_id: str) -> str:
+    """The network that a run or a bot file means. Only those before format 3 say "auto"."""
+    if name.strip().lower() != "auto":
+        return name
+    return "slots" if game_id == "123pass-v0" else "flat"
+
+
+def migrated_settings(settings: Mapping[str, Any], fields: Collection[str], game: Game) -> dict[str, Any]:
+    """A run's settings of format 1 or 2, as those that train the same today."""
+    current = with_current_names(settings, fields)
+    if "trace" in current and "gae_lambda" in fields:  # A user's class declares the old name.
+        current.setdefault("gae_lambda", current["trace"])
+    if "pool_size" not in current:  # An algorithm wholly of the user's own, whose settings we never changed.
+        return current
+    if "network" in current:
+        current["network"] = stored_network(current["network"], game.id)
+    added = _ADDED_IN_FORMAT_2 | _ADDED_IN_FORMAT_3
+    if "reservoir" in current:
+        added |= {"value_weight": _NFSP_VALUE_WEIGHT}
+    return {name: value for name, value in added.items() if name in fields} | current
+
+
+def migrated_state(state: Mapping[str, Any], algo: str, game: Game) -> dict[str, Any]:
+    """A run's state of format 1 or 2, as its algorithm loads it today."""
+    current = dict(state)
+    if algo == "nfsp":
+        moves = {name: column for name, column in state["reservoir"].items() if name != "outcome"}
+        current["replay"] = {"columns": state["replay"]}
+        current["reservoir"] = {"columns": moves, "offered": current.pop("offered")}
+    if algo == "sb3" and not isinstance(state["tables"], Mapping):
+        newer = _NEWER_TABLE_FIELDS.get(game.id, ())
+        older = [(name, game.table[name]) for name in game.table.names or () if name not in newer]
+        records = state["tables"].numpy().view(np.dtype(older, align=True))
+        current["tables"] = {name: records[name] for name, _ in older}
+    return current
