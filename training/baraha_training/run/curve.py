@@ -42,11 +42,10 @@ def exact_point(policy: nn.Module, setup: Setup) -> dict[str, float]:
     if bot.has_memory or not has_quick_answer(setup):
         return {}
     exact = judge(bot, quiet=True)
-    value = float(np.mean(exact.values))
     if not setup.game.simultaneous:
         return {"exploitability": exact.exploitability}
     # A bot that stalls every round is hard to exploit but earns about -1, so the gain alone would flatter it.
-    return {"shortfall": exact.shortfall, "exploitability": exact.exploitability, "value": value}
+    return {"shortfall": exact.shortfall, "exploitability": exact.exploitability, "value": exact.value}
 
 
 def draw_curve(curve: Sequence[dict[str, float]], setups: Sequence[Setup], against: str) -> bytes:

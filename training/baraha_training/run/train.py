@@ -57,7 +57,8 @@ class Run(Shown):
         for last in self.curve[-1:]:
             yield f"{self._scored}: {last['share']:.1%} +/- {last['share_margin']:.1%}"
             if "shortfall" in last:
-                yield f"Exact shortfall: {last['shortfall']:.4f} (gain {last['exploitability']:.4f}, value {last['value']:+.4f})"
+                parts = f"gain {last['exploitability']:.4f}, value {last['value']:+.4f}"
+                yield f"Exact shortfall: {last['shortfall']:.4f} ({parts})"
             elif "exploitability" in last:
                 yield f"Exact exploitability: {last['exploitability']:.4f}"
         if not self.finished:
