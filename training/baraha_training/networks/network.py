@@ -52,8 +52,7 @@ def masked(logits: Tensor, mask: Tensor) -> Tensor:
 
 def logits_and_value(outputs: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
     """Split a last layer's outputs [B, A + 1] into masked logits [B, A] and values [B]."""
-    logits, value = outputs.split([outputs.shape[1] - 1, 1], dim=1)
-    return masked(logits, mask), value.squeeze(1)
+    return masked(outputs[:, :-1], mask), outputs[:, -1]
 
 
 def memory_size_of(policy: nn.Module) -> int:

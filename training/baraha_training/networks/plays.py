@@ -33,16 +33,19 @@ class PlaysNetwork(Network):
     def forward(self, observation: Tensor, mask: Tensor, context: Tensor | None = None) -> tuple[Tensor, Tensor]:
         described: Description = self.features(observation, mask)
         table = self.table_layers(described.table, context)  # [B, width / 2]
-        scores = self.action_layers(described.actions, table.index_select(0, described.row))  # [P, 2]
-        legal_logits, action_values = scores.unbind(1)
+        scores = self.action_layers(described.actions, table, described.row)  # [P, 2]
+        legal_logits, action_values = scores[:, 0], scores[:, 1]
 
         place = described.row * mask.shape[1] + described.number  # in the flattened [B, A]
         all_illegal = torch.full_like(mask, ILLEGAL_LOGIT, dtype=torch.float32)
         logits = all_illegal.flatten().scatter(0, place, legal_logits).view_as(all_illegal)
 
-        probabilities = logits.detach().softmax(1).flatten().gather(0, place)
-        value = torch.zeros_like(all_illegal[:, 0]).scatter_add(0, described.row, probabilities * action_values)
-        return logits, value
+        # The softmax of the legal actions alone, which are a few of each row.
+        highest = logits.detach().amax(1).index_select(0, described.row)
+        weights = (legal_logits.detach() - highest).exp()
+        zeros = torch.zeros_like(logits[:, 0])
+        total_weight = zeros.scatter_add(0, described.row, weights).clamp(min=1)
+        return logits, zeros.scatter_add(0, described.row, weights * action_values) / total_weight
 
 
 class OddsNetwork(PlaysNetwork):

@@ -45,9 +45,8 @@ class FeatureLayout:
         self.at: Any = namedtuple("Starts", starts)(**starts)
 
     def join(self, values: Mapping[str, Tensor]) -> Tensor:
-        """Rows [N, size], from each feature's values by name: numbers or booleans of shape [N, ...]."""
-        columns = [values[feature.name].float().reshape(-1, feature.size) for feature in self.features]
-        return torch.cat(columns, dim=1)
+        """Rows [N, size], from each feature's values [N, its size] by name. Booleans become 0 and 1."""
+        return torch.cat([values[feature.name] for feature in self.features], dim=1)
 
     def split(self, rows: Tensor) -> dict[str, Tensor]:
         """Each feature's values [N, its size] by name."""

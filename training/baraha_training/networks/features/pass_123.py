@@ -81,7 +81,7 @@ class SlotFeatures(Features[Tensor]):
             return ((counter - starts) / (ends - starts)).clamp(0, 1)
 
         features = {
-            "copies": held[:, :, None] >= self.one_to_three,
+            "copies": (held[:, :, None] >= self.one_to_three).flatten(1),
             "was_passed": passed >= 1,
             "was_received": received >= 1,
             "passed_a_lap_ago": passed_age == players - 1,

@@ -150,7 +150,13 @@ class PlayFeatures(Features[Description]):
 
     needs = ("hand_rank", "hand_suit", "face_up", "count", "stock", "seated", "still_in", "hand_size", "last_drew")
 
-    counting: Tensor
+    ranks: Tensor
+    high_ranks: Tensor
+    one_to_four: Tensor
+    one_to_five: Tensor
+    one_to_six: Tensor
+    rises: Tensor
+    draws: Tensor
     slots_in: Tensor
     contains: Tensor
     played: Tensor
@@ -169,7 +175,13 @@ class PlayFeatures(Features[Description]):
         first_seat = self._columns["seated"].start
         self._seat_columns = slice(first_seat, first_seat + MAX_PLAYERS * SEAT.size)
 
-        self.add_constant("counting", np.arange(RANKS + 1))
+        self.add_constant("ranks", range(1, RANKS + 1))
+        self.add_constant("high_ranks", range(10, RANKS + 1))
+        self.add_constant("one_to_four", range(1, 5))
+        self.add_constant("one_to_five", range(1, 6))
+        self.add_constant("one_to_six", range(1, 7))
+        self.add_constant("rises", range(RISES))
+        self.add_constant("draws", FIRST_DRAW + np.arange(MOST_DRAWN + 1), torch.int64)
         self.add_constant("slots_in", np.arange(SUBSETS)[:, None] >> np.arange(HAND_LIMIT) & 1)  # [subset, slot]
         self.add_constant("contains", CONTAINS)
         self.add_constant("played", PLAYED, torch.int64)
@@ -204,8 +216,8 @@ class PlayFeatures(Features[Description]):
         suit_one_hots = field["hand_suit"].reshape(-1, HAND_LIMIT, SUITS)
         return _Position(
             seats=observation[:, self._seat_columns].reshape(-1, MAX_PLAYERS, SEAT.size),
-            ranks=rank_one_hots @ self._numbers(1, RANKS),
-            suits=suit_one_hots @ self._numbers(1, SUITS),
+            ranks=rank_one_hots @ self.ranks,
+            suits=suit_one_hots @ self.one_to_four,
             unseen=SUITS - field["face_up"] @ self.rank_of_card - rank_one_hots.sum(1),
             count=field["count"],
             stock=field["stock"],
@@ -222,9 +234,9 @@ class PlayFeatures(Features[Description]):
         cards = others[:, :, SEAT.at.hand_size, None]
         old_cards = cards - others[:, :, SEAT.at.last_drew, None]
         return {
-            "others": others * self.seat_scale,
-            "others_cards": cards >= self._numbers(1, 5),
-            "others_old_cards": old_cards >= self._numbers(1, 4),
+            "others": (others * self.seat_scale).flatten(1),
+            "others_cards": (cards >= self.one_to_five).flatten(1),
+            "others_old_cards": (old_cards >= self.one_to_four).flatten(1),
             "seated": position.seats[:, :, SEAT.at.seated],
             "unseen": position.unseen / 2 - 1,
             "count": _look_up(self.count_code, position.count),
@@ -257,28 +269,28 @@ class PlayFeatures(Features[Description]):
         )
 
     def _action_features(self, before: _Position, after: _Outcome) -> dict[str, Tensor]:
-        of_rank = (after.ranks[:, :, None] == self._numbers(1, RANKS)).float().sum(1)
-        of_suit = (after.suits[:, :, None] == self._numbers(1, SUITS)).float().sum(1)
-        higher_cards = (before.unseen * (self._numbers(1, RANKS) > after.highest)).sum(1)
+        of_rank = (after.ranks[:, :, None] == self.ranks).float().sum(1)
+        of_suit = (after.suits[:, :, None] == self.one_to_four).float().sum(1)
+        higher_cards = (before.unseen * (self.ranks > after.highest)).sum(1, keepdim=True)
         stock = before.stock - after.drawn
         seats_in = before.seats[:, :, SEAT.at.still_in].sum(1, keepdim=True).clamp(min=1)
         return {
             "totals": after.totals,
             "kept_ranks": of_rank,
             "kept_pairs": of_rank >= 2,
-            "kept_cards": after.size >= self._numbers(1, HAND_LIMIT),
-            "suits_of_two": (of_suit >= 2).float().sum(1),
-            "suits_of_three": (of_suit >= 3).float().sum(1),
-            "keeps_pass": (before.legal_passes * after.subsets[:, 1:]).amax(1),
+            "kept_cards": after.size >= self.one_to_five,
+            "suits_of_two": (of_suit >= 2).float().sum(1, keepdim=True),
+            "suits_of_three": (of_suit >= 3).float().sum(1, keepdim=True),
+            "keeps_pass": (before.legal_passes * after.subsets[:, 1:]).amax(1, keepdim=True),
             "kept_total": (after.total - after.count) / 16,
             "count": _look_up(self.count_code, after.count),
             "is_raise": after.number < FIRST_PASS,
             "is_play": after.number < DROP,
-            "is_draw": (after.number - FIRST_DRAW).float() == self._numbers(0, MOST_DRAWN),
-            "highest_kept": after.highest >= self._numbers(10, RANKS),
+            "is_draw": after.number == self.draws,
+            "highest_kept": after.highest >= self.high_ranks,
             "outranked": 1 / (1 + higher_cards.clamp(min=0)),
-            "stock_below": stock < self._numbers(1, 4),
-            "stock_rounds": (stock / seats_in / self._numbers(1, 6)).clamp(max=1),
+            "stock_below": stock < self.one_to_four,
+            "stock_rounds": (stock / seats_in / self.one_to_six).clamp(max=1),
         }
 
     def _odds(self, before: _Position, after: _Outcome) -> dict[str, Tensor]:
@@ -290,7 +302,9 @@ class PlayFeatures(Features[Description]):
         cards = before.seats[:, 1:, SEAT.at.hand_size] * still_in
         others_cards = cards.sum(1, keepdim=True)
         next_cards = (cards * (still_in.cumsum(1) == 1)).sum(1, keepdim=True)
-        showdown = self._showdown(before.unseen, after.highest, others_cards, drawn)
+        none_and_drawn = torch.cat([torch.zeros_like(drawn), drawn], dim=1)
+        showdowns = self._showdown(before.unseen, after.highest, others_cards, none_and_drawn)
+        showdown_now, showdown = showdowns[:, :1], showdowns[:, 1:]
 
         # raises[:, rise, rank]: whether the kept cards and one card of that rank raise the count after that rise.
         unseen = before.unseen.sum(1, keepdim=True).clamp(min=1)
@@ -299,13 +313,13 @@ class PlayFeatures(Features[Description]):
         helpful_cards = (raises[:, :, 1:] * before.unseen[:, None]).sum(2)
 
         # A normal approximation to the total of a hand with unseen cards in it. The 4 keeps it from being sure.
-        ranks = self._numbers(1, RANKS)[:, None]
+        ranks = self.ranks[:, None]
         mean = before.unseen @ ranks / unseen
         variance = before.unseen @ ranks.square() / unseen - mean.square()
         own_margin = (after.total + drawn * mean - after.count - 3) / (drawn * variance + 4).sqrt()
         next_margin = (next_cards * mean - after.count) / (next_cards * variance + 4).sqrt()
         return {
-            "showdown_now": self._showdown(before.unseen, after.highest, others_cards, torch.zeros_like(drawn)),
+            "showdown_now": showdown_now,
             "showdown": showdown,
             "showdown_if_last": 2 * showdown * (stock == 0),
             "showdown_if_near": 2 * showdown * (stock <= MOST_DRAWN),
@@ -315,34 +329,29 @@ class PlayFeatures(Features[Description]):
             "stock_is_odd": stock % 2,
             "can_raise": can_raise,
             "draws_raise": 2 * helpful_cards / unseen * (1 - can_raise) * (drawn > 0),
-            "rise": after.count - before.count == self._numbers(0, HIGHEST_RISE),
+            "rise": after.count - before.count == self.rises,
             "own_margin": 2 * own_margin / (1 + own_margin.abs()),
             "own_margin_clipped": (own_margin / 2).clamp(-1, 1),
             "next_margin": 2 * next_margin / (1 + next_margin.abs()),
         }
 
     def _showdown(self, unseen: Tensor, highest: Tensor, others_cards: Tensor, drawn: Tensor) -> Tensor:
-        """[P, 1]: 2 p - 1, where p is the probability that the seat has the highest card. A tie counts as half.
+        """2 p - 1 for each of `drawn` [P, K], where p is the probability of having the highest card. A tie is half.
 
         All of k hidden cards come from m of the n unseen ones with probability C(m, k) / C(n, k). If one of them is
         higher than the kept cards, it is among those that the seat drew with probability drawn / k.
         """
         hidden = others_cards + drawn
+        k = hidden.clamp(max=MOST_HIDDEN).long()
 
         def ways_among(copies: Tensor) -> Tensor:
-            ways = _look_up(self.choose, copies.sum(1, keepdim=True))
-            return ways.gather(1, hidden.clamp(max=MOST_HIDDEN).long())
+            return self.choose.index_select(0, copies.sum(1).long()).gather(1, k)
 
-        ranks = self._numbers(1, RANKS)
         all_ways = ways_among(unseen).clamp(min=1)
-        none_higher = ways_among(unseen * (ranks <= highest)) / all_ways
-        all_lower = ways_among(unseen * (ranks < highest)) / all_ways
+        none_higher = ways_among(unseen * (self.ranks <= highest)) / all_ways
+        all_lower = ways_among(unseen * (self.ranks < highest)) / all_ways
         kept_wins = (none_higher + all_lower) / 2
         return 2 * (kept_wins + (1 - kept_wins) * drawn / hidden.clamp(min=1)) - 1
-
-    def _numbers(self, first: int, last: int) -> Tensor:
-        """`first` to `last`, as float32 on the module's device."""
-        return self.counting[first : last + 1]
 
 
 def _look_up(table: Tensor, index: Tensor) -> Tensor:
