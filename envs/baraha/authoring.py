@@ -1,7 +1,7 @@
 """All that a game from outside the package is written with. docs/adding-a-game.md shows how."""
 
 from baraha.cards import card_name
-from baraha.engine.capabilities import Search
+from baraha.engine.capabilities import ExtensiveForm, Search
 from baraha.engine.compiling import rule
 from baraha.engine.game import Baseline, Event, Game, Options, Rules, Share, Words
 from baraha.engine.layout import Field, Layout
@@ -22,6 +22,7 @@ __all__ = [
     "ActionSet",
     "Baseline",
     "Event",
+    "ExtensiveForm",
     "Field",
     "Game",
     "Layout",

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 import baraha
-from baraha.authoring import Game, Options, Rules, Search, Share
+from baraha.authoring import ExtensiveForm, Game, Options, Rules, Search, Share
 
 from . import rules
 from .baselines import BASELINES
@@ -22,6 +22,14 @@ class ThreeCards(Options):
 
 def _won(rewards: np.ndarray) -> np.ndarray:
     return rewards > 0
+
+
+def _most_moves(players: int, options: Options) -> int:
+    return 3  # check, bet and call
+
+
+def _most_events(players: int, options: Options) -> int:
+    return 7  # two of the deal, three moves and two cards shown
 
 
 GAME = Game(
@@ -42,5 +50,12 @@ GAME = Game(
     yardsticks=BASELINES,
     forfeit_reward=-2,  # as bad as losing a bet that was called
     search=Search(rules.determinize),
+    extensive_form=ExtensiveForm(  # for OpenSpiel
+        event_kinds=("deal", "dealt", "check", "bet", "fold", "call", "show"),
+        most_moves=_most_moves,
+        most_events=_most_events,
+        zero_sum=True,
+        reward_range=(-2, 2),
+    ),
 )
 baraha.register_game(GAME)

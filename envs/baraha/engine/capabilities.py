@@ -3,7 +3,7 @@
 import importlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -31,6 +31,27 @@ class Search:
     determinize: Callable[[Table, int, np.ndarray], None]
     take_back: Callable[[Table], int] | None = None
     redeal_hand: "Callable[[Hand, int, np.random.Generator], Hand] | None" = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExtensiveForm:
+    """What OpenSpiel must know of a game in advance. `baraha.openspiel` needs it.
+
+    The game's first event must have the dealer as its seat, and the deal must give each seat a private event.
+
+    Attributes:
+        event_kinds: Every `kind` of event, in the order of their columns in an information-state tensor.
+        most_moves: `most_moves(players, options)` is a bound on the moves in a hand.
+        most_events: `most_events(players, options)` is a bound on the events of a hand that one seat knows of.
+        zero_sum: Whether the rewards of a hand always add up to 0.
+        reward_range: The lowest and the highest reward of a hand.
+    """
+
+    event_kinds: tuple[str, ...]
+    most_moves: Callable[[int, Any], int]
+    most_events: Callable[[int, Any], int]
+    zero_sum: bool
+    reward_range: tuple[float, float] = (-1.0, 1.0)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from baraha.cards import card_names
-from baraha.engine.capabilities import ExactAnswers, Race, Search
+from baraha.engine.capabilities import ExactAnswers, ExtensiveForm, Race, Search
 from baraha.engine.compiling import is_rule
 from baraha.engine.layout import Layout
 from baraha.engine.table import MAX_ACTIONS, MAX_SEATS, ActionSet, Table
@@ -176,6 +176,7 @@ class Game:
         yardsticks: Fixed bots by name, beside `random`.
         forfeit_reward: What a seat is paid for an illegal action: the lowest reward that it could get by playing on.
         search: How to guess hidden cards. Without it, `redealt` and the bots that search are refused.
+        extensive_form: What OpenSpiel must know in advance. Without it, the game cannot be registered there.
         picture: Draws a table as uint8 [height, width, 3], always in one shape. Without it, pictures show the words.
     """
 
@@ -197,6 +198,7 @@ class Game:
     yardsticks: Mapping[str, Baseline] = field(default_factory=dict, compare=False)
     forfeit_reward: float = -1.0
     search: Search | None = None
+    extensive_form: ExtensiveForm | None = field(default=None, compare=False)
     picture: Callable[[Table, Sequence[int]], np.ndarray] | None = field(default=None, compare=False)
 
     # The rest serve the built-in games, and are not public.

@@ -1,10 +1,11 @@
 """1-2-3 Pass, from the Philippines: collect four of a kind, and do not be the last hand on the pile."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from baraha.engine.capabilities import ExactAnswers, Race, Search
+from baraha.engine.capabilities import ExactAnswers, ExtensiveForm, Race, Search
 from baraha.engine.game import Game, Rules, Share
 from baraha.engine.table import Table
 from baraha.games.pass_123 import observation, rules
@@ -31,6 +32,16 @@ def _picture(table: Table, faces: Sequence[int]) -> np.ndarray:
     return draw(table, faces)
 
 
+def _most_moves(players: int, options: Any) -> int:
+    """The passes and the race."""
+    return options.max_passes + 1
+
+
+def _most_events(players: int, options: Any) -> int:
+    """A pass tells a seat of the shout, its card, its gaze and one new card. The rest are of the deal and the end."""
+    return 4 * options.max_passes + 5
+
+
 GAME = Game(
     name="123pass",
     version=0,
@@ -50,6 +61,12 @@ GAME = Game(
     variants=SHORT_ROUNDS,
     yardsticks=BASELINES,
     search=Search(determinize, redeal_hand=redeal),
+    extensive_form=ExtensiveForm(
+        event_kinds=("deal", "dealt", "shout", "pass", "look", "watch", "see", "limit", "lose"),
+        most_moves=_most_moves,
+        most_events=_most_events,
+        zero_sum=False,
+    ),
     exact=ExactAnswers(f"{__name__}.seat_tree"),
     race=Race(set_time, loss_probabilities, set_loser),
     picture=_picture,

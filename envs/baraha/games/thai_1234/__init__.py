@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from baraha.engine.capabilities import ExactAnswers, Search
+from baraha.engine.capabilities import ExactAnswers, ExtensiveForm, Search
 from baraha.engine.game import Game, Rules, Share
 from baraha.engine.table import Table
 from baraha.games.thai_1234 import observation, rules
@@ -28,6 +28,16 @@ def _picture(table: Table, faces: Sequence[int]) -> np.ndarray:
     return draw(table, faces)
 
 
+def _most_moves(players: int, options: Deck) -> int:
+    """A turn is a play and a draw, and uses up at least one card. Each seat may also drop."""
+    return 2 * len(options.cards()) + players
+
+
+def _most_events(players: int, options: Deck) -> int:
+    """Three for a turn, three for a seat (its drop, its shown hand and its win), and three for the deal."""
+    return 3 * len(options.cards()) + 3 * players + 3
+
+
 GAME = Game(
     name="1234",
     version=0,
@@ -46,6 +56,12 @@ GAME = Game(
     variants=SHORT_DECKS,
     yardsticks=BASELINES,
     search=Search(determinize, take_back=take_back, redeal_hand=redeal),
+    extensive_form=ExtensiveForm(
+        event_kinds=("deal", "dealt", "turn_up", "raise", "pass", "drop", "draw", "drawn", "show", "win"),
+        most_moves=_most_moves,
+        most_events=_most_events,
+        zero_sum=True,
+    ),
     exact=ExactAnswers(f"{__name__}.public_tree", observes_history=True),
     picture=_picture,
 )
