@@ -44,8 +44,8 @@ def test_each_rotation_is_the_same_deal_with_the_bots_moved_one_seat():
 def test_deals_do_not_depend_on_how_many_are_played_at_a_time(monkeypatch):
     bots = [make_bot("random", SETUP), GREEDY]
     whole = play_duplicate(SETUP, bots, 50, seed=1)
-    monkeypatch.setattr(duplicate, "_SEATS_A_BLOCK", 9 * 20)
-    assert list(map(len, duplicate.blocks_of(50, SETUP, bots))) == [20, 20, 10]
+    monkeypatch.setattr(duplicate, "_SEATS_IN_A_BLOCK", 9 * 20)
+    assert duplicate.block_size(150, SETUP, bots, threads=1) == 60
     assert np.array_equal(play_duplicate(SETUP, bots, 50, 1), whole)
 
 

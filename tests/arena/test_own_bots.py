@@ -211,7 +211,9 @@ def test_a_text_agent_is_given_its_history_and_its_forfeits_are_counted_and_save
     forfeited = [hand for hand in hands if hand.forfeits]
     assert 0 < len(forfeited) == result.bots[0].forfeits < len(hands) == 40
     assert result.bots[1].forfeits == 0
-    assert np.mean([hand.rewards[hand.names.index("Talker")] for hand in hands]) == pytest.approx(result.bots[0].reward)
+    a_loss = {"1234": -1 / 3, "123pass": -1}[game]
+    paid = [a_loss if hand.forfeits else hand.rewards[hand.names.index("Talker")] for hand in hands]
+    assert np.mean(paid) == pytest.approx(result.bots[0].reward)
     for hand in forfeited:
         seat = hand.names.index("Talker")
         assert hand.rewards == [-1.0 if each == seat else 0.0 for each in range(4)]
@@ -229,7 +231,7 @@ def test_any_answer_that_is_no_legal_action_can_forfeit(answer):
             return answer
 
     result = baraha.evaluate("123pass", [Stubborn(), Stubborn(), "greedy"], hands=40, seed=1, on_illegal="forfeit")
-    assert [(bot.forfeits, bot.reward) for bot in result.bots] == [(40, -1), (40, -1), (0, 0)]
+    assert [(bot.forfeits, bot.reward) for bot in result.bots] == [(40, -1), (40, -1), (0, pytest.approx(1 / 3))]
 
 
 def test_saving_replays_changes_no_score_and_overwrites_nothing(tmp_path):

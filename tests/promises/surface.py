@@ -34,7 +34,7 @@ MODULES = (
 GAMES = ("1234-v0", "123pass-v0")
 # Members that the package shares between its modules, and so have no underscore, but that are not promised.
 INTERNAL = {
-    "Game": {"exact", "race", "variants", "default_players"},
+    "Game": {"exact", "race", "pay_losers", "zero_sum", "variants", "default_players"},
     "Search": {"take_back", "redeal_hand"},
     "TextTable": {"question"},
     "Layout": {"positions"},
@@ -46,7 +46,15 @@ INTERNAL = {
     "SelfPlaySettings": {"model_config", "completed", "preset_for"},
     "Bot": {
         *("setup", "deterministic", "state_dtype", "has_probabilities", "reads_history", "sees_forced_moves"),
-        *("keeps_transcripts", "is_slow", "depends_on_batch", "baseline_number", "has_memory", "initial_state"),
+        *(
+            "keeps_transcripts",
+            "is_slow",
+            "acts_singly",
+            "depends_on_batch",
+            "baseline_number",
+            "has_memory",
+            "initial_state",
+        ),
         *("step", "distribution", "fork_state", "release_state", "max_states", "at", "fork", "describe_policy"),
         *("files", "read_observation", "read_batch", "check_probabilities", "as_played"),
     },

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -33,7 +33,7 @@ def arena(
     as_json: AsJson = False,
     out: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", parser=read_path, help="Also write arena.json, arena.csv and any cross_play.png."),
+        typer.Option(metavar="DIR", parser=read_path, help="Keep the hands and write the result there."),
     ] = None,
     workers: Annotated[int, count_option("N", "Processes to share the hands among, for bots written in Python.")] = 1,
     threads: Annotated[int, count_option("N", "Threads in each process. Neither changes the result.")] = 1,
@@ -43,6 +43,13 @@ def arena(
     replays: Annotated[
         Path | None, typer.Option(metavar="DIR", parser=read_path, help="Save every hand there as a replay.")
     ] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on with the arena in --out, if there is one.")] = False,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace an earlier arena's files in --out and --replays.")
+    ] = False,
+    playouts: Annotated[
+        int, count_option("N", "Take the luck out of the first bot's score, by N play-outs of each of its moves.")
+    ] = 0,
 ) -> None:
     """Score bots against each other on fixed deals, with the seats rotated.
 
@@ -50,7 +57,8 @@ def arena(
     """
     import baraha
 
-    result = (baraha.cross_play if crossed else baraha.evaluate)(
+    score: Any = baraha.cross_play if crossed else baraha.evaluate
+    result = score(
         read_setup(game, players, option),
         bots,
         hands=hands,
@@ -60,5 +68,8 @@ def arena(
         on_illegal=on_illegal.lower(),
         replays=replays,
         out=out,
+        resume=resume,
+        overwrite=overwrite,
+        **({"playouts": playouts} if playouts else {}),  # Cross-play refuses them.
     )
     print(json.dumps(result.to_dict(), indent=2) if as_json else result)

@@ -4,18 +4,19 @@ import contextlib
 import functools
 import math
 import time
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from baraha.arena.duplicate import play_block, play_duplicate
+from baraha.arena.duplicate import bots_for_threads, play_duplicate, rewards_of, split
 from baraha.arena.statistics import Estimate, bounded_mean
 from baraha.bots.bot import Bot
 from baraha.display import progress_bar
-from baraha.engine.game import Game
+from baraha.engine.setup import Setup
 from baraha.threads import map_on_threads
 
-_HANDS_A_BLOCK = 128
+_HANDS_IN_A_BLOCK = 128
 
 
 class Score(NamedTuple):
@@ -24,8 +25,10 @@ class Score(NamedTuple):
 
 
 def in_one_seat(bot: Bot, others: Bot, deals: int, seed: int, threads: int = 1) -> Score:
+    """The mean reward and share of `bot`, with `others` in every other seat."""
     rewards = play_duplicate(bot.setup, [bot, others], deals, seed, threads)
-    (reward, share), bound = _by_deal(bot.game, rewards), max(1.0, float(abs(rewards).max()))
+    reward, share = _by_deal(bot.setup, rewards.reshape(-1, bot.setup.players))
+    bound = max(1.0, float(abs(rewards).max()))
     return Score(bounded_mean(reward, -bound, bound), bounded_mean(share, 0, 1))
 
 
@@ -36,27 +39,29 @@ def lead_over(
 
     Both play the same deals with the same random bits, so only hands in which they choose differently add noise.
     """
-    setup, size = bot.setup, -(-_HANDS_A_BLOCK // bot.setup.players)
+    setup = bot.setup
+    blocks = split(range(deals * setup.players), math.ceil(_HANDS_IN_A_BLOCK / setup.players) * setup.players)
 
-    def play(own: list[Bot], first: int) -> np.ndarray:
-        if first and time.monotonic() > deadline:
+    def lead_in(own_bots: Sequence[Bot], hands: range) -> np.ndarray:
+        if hands.start > 0 and time.monotonic() > deadline:
             return np.zeros((2, 0))
-        block = range(first, min(first + size, deals))
-        ours, theirs = (play_block(setup, [each, own[2]], block, seed).rewards for each in own[:2])
-        return _by_deal(setup.game, ours) - _by_deal(setup.game, theirs)
+        own_bot, own_base, own_others = own_bots
+        with_bot = rewards_of(setup, [own_bot, own_others], hands, seed)
+        with_base = rewards_of(setup, [own_base, own_others], hands, seed)
+        return _by_deal(setup, with_bot) - _by_deal(setup, with_base)
 
-    lanes = [functools.partial(play, [each.fork(0) for each in (bot, base, others)]) for _ in range(threads)]
+    workers = [functools.partial(lead_in, own_bots) for own_bots in bots_for_threads([bot, base, others], threads)]
     leads, began = [], time.monotonic()
-    with progress_bar(bot.name) as show, contextlib.closing(map_on_threads(lanes, range(0, deals, size))) as blocks:
-        for block in blocks:
-            leads.append(block)
-            show(completed=max(len(leads) * size / deals, (time.monotonic() - began) / (deadline - began)))
+    with progress_bar(bot.name) as show, contextlib.closing(map_on_threads(workers, blocks)) as results:
+        for lead in results:
+            leads.append(lead)
+            show(completed=max(len(leads) / len(blocks), (time.monotonic() - began) / (deadline - began)))
     reward, share = np.hstack(leads)
     bound = max(2.0, abs(reward).max())
     return Score(bounded_mean(reward, -bound, bound), bounded_mean(share, -1, 1)), len(reward) * setup.players
 
 
-def _by_deal(game: Game, rewards: np.ndarray) -> np.ndarray:
-    """The first place's mean reward and share in each deal, as [2, deal]."""
-    shares = game.share.of(rewards.reshape(-1, rewards.shape[2])).reshape(rewards.shape)
-    return np.array([rewards[:, :, 0], shares[:, :, 0]], float).mean(axis=2)
+def _by_deal(setup: Setup, rewards: np.ndarray) -> np.ndarray:
+    """From the rewards [hand, place] of whole deals to the first place's mean reward and share, as [2, deal]."""
+    shares = setup.game.share.of(rewards)
+    return np.array([rewards[:, 0], shares[:, 0]], float).reshape(2, -1, setup.players).mean(axis=2)

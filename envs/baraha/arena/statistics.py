@@ -58,6 +58,38 @@ def bounded_mean(samples: np.ndarray, lowest: float, highest: float) -> Estimate
     return Moments.of(np.asarray(samples)[:, None]).estimate(np.ones(1), lowest, highest)
 
 
+def blended_mean(leads: np.ndarray, base: Estimate, plain: np.ndarray, step: float) -> Estimate:
+    """The best blend of two unbiased estimates of one mean: `base.mean + leads`, and `plain`, both by sample.
+
+    Sample i counts as A + w (P - A), where A and P are its two estimates. Since P - A has a mean of 0, this is a
+    control variate, and the variance is least at w = -Cov(A, P - A) / Var(P - A). Each sample's weight is fitted to
+    the other samples alone, which keeps the blend exactly unbiased. `base` is independent of the samples.
+
+    The leads have a long tail, which a few samples often miss, and Student's interval is then too narrow. So as in
+    `Moments.estimate` two samples are added: here `step` above the mean and `step` below it.
+    """
+    adjusted = base.mean + leads
+    gaps = plain - adjusted
+    spread = _covariance_of_the_others(gaps, gaps)
+    weights = np.divide(-_covariance_of_the_others(adjusted, gaps), spread, np.zeros(len(gaps)), where=spread > 1e-9)
+    weights = weights.clip(0, 1)
+    samples = adjusted + weights * gaps
+
+    count, mean = len(samples) + 2, float(samples.mean())
+    variance = (float(np.sum((samples - mean) ** 2)) + 2 * step**2) / (count - 1)
+    margin = float(stdtrit(count - 1, 0.975)) * math.sqrt(variance / count)
+    margin_of_base = float(1 - weights.mean()) * (base.high - base.low) / 2
+    margin = math.hypot(margin, margin_of_base)
+    return Estimate(mean, mean - margin, mean + margin)
+
+
+def _covariance_of_the_others(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """For each sample, the sum of products about the means over all the other samples."""
+    others = max(1, len(first) - 1)
+    products = first * second
+    return (products.sum() - products) - (first.sum() - first) * (second.sum() - second) / others
+
+
 def summed(first: Estimate, second: Estimate) -> Estimate:
     """The sum of two independent estimates."""
     mean = first.mean + second.mean

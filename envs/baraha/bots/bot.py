@@ -54,6 +54,7 @@ class Bot(ABC):
         sees_forced_moves: It is asked even where it has one legal action. Otherwise such moves are made for it.
         keeps_transcripts: It talks to a language model, and writes the calls in its context's transcripts.
         is_slow: A decision may take any time, as with a search or a user's own code.
+        acts_singly: It calls a user's code once for each decision, and a call may cost money.
         depends_on_batch: Its moves depend on which decisions it is given together.
         baseline_number: If the engine can play it in compiled code, the number that the kernels know it by.
     """
@@ -64,6 +65,7 @@ class Bot(ABC):
     sees_forced_moves = False
     keeps_transcripts = False
     is_slow = False
+    acts_singly = False
     depends_on_batch = False
     baseline_number: int | None = None
 

@@ -98,6 +98,7 @@ class MixtureBot(Bot):
         self.sees_forced_moves = any(member.sees_forced_moves for member in self.members)
         self.keeps_transcripts = any(member.keeps_transcripts for member in self.members)
         self.is_slow = any(member.is_slow for member in self.members)
+        self.acts_singly = any(member.acts_singly for member in self.members)
         self.depends_on_batch = any(member.depends_on_batch for member in self.members)
 
     def initial_state(self, noise: np.ndarray) -> State:

@@ -71,8 +71,8 @@ class UserBot(Bot):
         self.keeps_transcripts = original.parameter("act", "transcript") is not None
         if original.has("reset"):
             self.state_dtype = np.dtype(object)
-        asked_singly = self.reads_history or self.keeps_transcripts
-        self._takes_batches = original.has("act_batch") and not asked_singly
+        self._takes_batches = original.has("act_batch") and not (self.reads_history or self.keeps_transcripts)
+        self.acts_singly = self.has_memory or not self._takes_batches
         if self.deterministic:
             self._check_deterministic()
 
@@ -87,7 +87,7 @@ class UserBot(Bot):
 
     @property
     def depends_on_batch(self) -> bool:  # type: ignore[override]
-        return self._takes_batches and not self.has_memory and self._original.is_random
+        return not self.acts_singly and self._original.is_random
 
     # Playing, with explicit state
 
@@ -102,9 +102,9 @@ class UserBot(Bot):
         if self.deterministic:
             probabilities = self.distribution(decisions, state, context)
             return Choice(probabilities.argmax(axis=1), state, probabilities)
-        if self._takes_batches and not self.has_memory:
-            return Choice(self._act_on_batch(decisions, state, context), state)
-        return Choice(self._act_on_each(decisions, state, context), state)
+        if self.acts_singly:
+            return Choice(self._act_on_each(decisions, state, context), state)
+        return Choice(self._act_on_batch(decisions, state, context), state)
 
     def distribution(self, decisions: Decisions, state: State, context: Context) -> np.ndarray:
         if not self.has_probabilities:

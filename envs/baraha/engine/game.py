@@ -204,6 +204,9 @@ class Game:
     # The rest serve the built-in games, and are not public.
     exact: ExactAnswers | None = field(default=None, compare=False)
     race: Race | None = field(default=None, compare=False)
+    # From bool [hands, seats] to the rewards of hands that just those seats lose. The arena pays a forfeit so.
+    pay_losers: Callable[[np.ndarray], np.ndarray] | None = field(default=None, compare=False)
+    zero_sum: bool = False  # A hand's rewards add up to 0, and its shares to 1.
     # Names that stand for the game with these options, at its smallest table.
     variants: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, compare=False)
 

@@ -128,9 +128,11 @@ class _ObjectPolicy(Policy):
         def after(rows: Array, actions: Array) -> Memory:
             if self._remembers_own_actions:
                 possible = probabilities[rows, actions] > 0
-                return [
+                first, second = (
                     self._act_until(decisions.only(rows), state[rows], context, actions, possible) for state in states
-                ]
+                )
+                # A best response also takes actions that the object never would, and no memory is right after those.
+                return [first, np.where(possible, second, first)]
             distinct, inverse = np.unique(rows, return_inverse=True)
             return [self._act(decisions.only(distinct), state[distinct], context)[1][inverse] for state in states]
 

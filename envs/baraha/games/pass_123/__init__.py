@@ -26,6 +26,11 @@ def _nobody_safe(rewards: np.ndarray) -> np.ndarray:
     return rewards.max(axis=1) < 0
 
 
+def _pay_losers(losers: np.ndarray) -> np.ndarray:
+    """The others are safe."""
+    return np.where(losers, -1.0, 1 / (losers.shape[1] - 1))
+
+
 def _picture(table: Table, faces: Sequence[int]) -> np.ndarray:
     from baraha.games.pass_123.picture import draw  # Pillow is loaded only for those who want pictures.
 
@@ -57,6 +62,7 @@ GAME = Game(
     words=WordsPass(),
     share=Share("loss_share", "Not safe", _not_safe),
     table_shares=(Share("limit_share", "Reached the pass limit", _nobody_safe),),
+    pay_losers=_pay_losers,
     options=PassOptions,
     variants=SHORT_ROUNDS,
     yardsticks=BASELINES,

@@ -22,6 +22,13 @@ def _win_share(rewards: np.ndarray) -> np.ndarray:
     return winners / winners.sum(axis=1, keepdims=True)
 
 
+def _pay_losers(losers: np.ndarray) -> np.ndarray:
+    """The others share the win."""
+    players = losers.shape[1]
+    shares = ~losers / np.maximum(1, (~losers).sum(axis=1, keepdims=True))
+    return (players * shares - 1) / (players - 1)
+
+
 def _picture(table: Table, faces: Sequence[int]) -> np.ndarray:
     from baraha.games.thai_1234.picture import draw  # Pillow is loaded only for those who want pictures.
 
@@ -52,6 +59,8 @@ GAME = Game(
     rules=Rules(rules.deal, rules.legal, rules.play, rules.reward, observation.observe, observation.reveal),
     words=Words1234(),
     share=Share("win_share", "Wins", _win_share),
+    pay_losers=_pay_losers,
+    zero_sum=True,
     options=Deck,
     variants=SHORT_DECKS,
     yardsticks=BASELINES,

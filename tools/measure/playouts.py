@@ -1,0 +1,103 @@
+"""How many hands do play-outs save? And are the adjusted scores unbiased, with intervals that hold the truth?
+
+python tools/measure/playouts.py savings      # about ten CPU minutes
+python tools/measure/playouts.py coverage     # about two
+
+Both are seeded. `--out DIR` keeps each arena of `savings`, so that a stopped run goes on.
+"""
+
+import argparse
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+import baraha
+from baraha.arena.results import ArenaResult, Figures
+
+
+class Case(NamedTuple):
+    game: str
+    players: int
+    bot: str
+    among: str
+    hands: int
+
+
+SAVINGS = [
+    Case("1234", 2, "greedy", "champion", 200),
+    Case("1234", 2, "champion-1", "champion", 400),
+    Case("1234", 4, "greedy", "champion", 48),
+    Case("1234", 4, "champion-1", "champion", 96),
+    Case("123pass", 3, "greedy", "champion", 60),
+]
+# Among a fixed bot, play-outs are compiled code, so hundreds of whole arenas can be run.
+COVERAGE = [
+    Case("1234", 2, "champion", "greedy", 0),
+    Case("1234", 2, "random", "greedy", 0),
+    Case("1234", 2, 'mixture:{"greedy": 19, "random": 1}', "greedy", 0),  # Rare and large mistakes: the longest tail.
+    Case("123pass", 3, "watcher", "greedy", 0),
+]
+TRUE_HANDS = 400_000
+
+
+def width(figures: Figures) -> float:
+    return float(np.ptp(figures.reward_interval))
+
+
+def score(case: Case, hands: int, **keywords: object) -> ArenaResult:
+    return baraha.evaluate(case.game, [case.bot, case.among], case.players, hands=hands, **keywords)
+
+
+def savings(cases: list[Case], playouts: int, seed: int, out: Path | None) -> None:
+    """An interval's width falls as the root of the hands, so the saving is the square of the ratio of the widths."""
+    print("| Game | Seats | Bot | Hands | Plain reward | Adjusted reward | Times fewer hands | CPU seconds a hand |")
+    print("|---|---|---|---|---|---|---|---|")
+    for case in cases:
+        folder = {"out": out / "-".join(map(str, case[:4])), "resume": True} if out else {}
+        began = time.process_time()
+        adjusted = score(case, case.hands, seed=seed, playouts=playouts, **folder).bots[0]
+        seconds = (time.process_time() - began) / case.hands
+        plain = adjusted.plain
+        shown = [f"{figures.reward:+.3f} ± {width(figures) / 2:.3f}" for figures in (plain, adjusted)]
+        saving = (width(plain) / width(adjusted)) ** 2
+        cells = [case.game, case.players, f"`{case.bot}`", case.hands, *shown, f"{saving:.1f}", f"{seconds:.2f}"]
+        print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def coverage(cases: list[Case], playouts: int, seed: int, arenas: dict[int, int]) -> None:
+    """Whole arenas on different seeds, beside the plain reward over very many hands."""
+    print("| Game | Bot | Hands | Arenas | True reward | Bias | Reward covered | Share covered |")
+    print("|---|---|---|---|---|---|---|---|")
+    for case in cases:
+        bots = [baraha.load_bot(spec, case.game, case.players) for spec in (case.bot, case.among)]
+        loaded = case._replace(bot=bots[0], among=bots[1])
+        truth = score(loaded, TRUE_HANDS, seed=seed).bots[0]
+        for hands, count in arenas.items():
+            seeds = range(seed + 1000 * hands, seed + 1000 * hands + count)
+            found = [score(loaded, hands, seed=number, playouts=playouts).bots[0] for number in seeds]
+            errors = np.array([bot.reward - truth.reward for bot in found])
+            margin = np.hypot(1.96 * errors.std() / count**0.5, width(truth) / 2)
+            rewards = np.mean([bot.reward_interval[0] <= truth.reward <= bot.reward_interval[1] for bot in found])
+            shares = np.mean([bot.share_interval[0] <= truth.share <= bot.share_interval[1] for bot in found])
+            cells = [case.game, f"`{case.bot}`", hands, count, f"{truth.reward:+.3f}"]
+            cells += [f"{errors.mean():+.3f} ± {margin:.3f}", f"{rewards:.1%}", f"{shares:.1%}"]
+            print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("what", choices=["savings", "coverage"])
+    parser.add_argument("--rows", type=int, nargs="+", help="only these cases, counted from 0")
+    parser.add_argument("--playouts", type=int, help="256 for savings and 32 for coverage, unless given")
+    parser.add_argument("--arenas", type=int, nargs=2, default=[400, 100], help="how many of 50 hands, and of 400")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--out", type=Path)
+    given = parser.parse_args()
+    every_case = SAVINGS if given.what == "savings" else COVERAGE
+    chosen = [every_case[row] for row in given.rows or range(len(every_case))]
+    if given.what == "savings":
+        savings(chosen, given.playouts or 256, given.seed, given.out)
+    else:
+        coverage(chosen, given.playouts or 32, given.seed, dict(zip((50, 400), given.arenas, strict=True)))
