@@ -169,6 +169,7 @@ REPLIES = [
     "[{move}]\n\nThis keeps my options open.",
     "<answer>\n{move}\n</answer> Good luck!",
     '{{"move": "{move}", "reason": "I also considered [{other}]"}}',
+    "There is no risk if I do not wait and choose [{move}]",
     "It is a close thing.\nSo, I'll {move}.",
 ]
 # None of these settles on a move.
@@ -181,6 +182,7 @@ DOUBTFUL_REPLIES = [
     "I do not {move}",
     "I will not choose [{move}]",
     "[{other}] is better than [{move}]",
+    "I don't think I should play \\boxed{{{move}}}",
     "Should I choose [{move}]?",
     "<think>I like [{move}]",
     "One option is [{move}], which would leave me with",

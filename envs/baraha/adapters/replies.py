@@ -48,11 +48,11 @@ _EMPHASIS = re.compile(r'\*\*(?P<bold>[^*\n]+)\*\*|`(?P<code>[^`\n]+)`|"(?P<quot
 _SENTENCE_END = re.compile(r"(?<=\S[.!?])\s+|\n\s*")
 _ONLY_PUNCTUATION = re.compile(r"[^\w?]*")
 _LIST_JOINT = re.compile(r"\W*(?:(?:or|and|then|maybe|vs|\d+)\W+)*", re.IGNORECASE)
-# One of these in the clause before a move means that the writer may be speaking against it.
+# Words just before a move that speak against it, as in "I don't want to play [...]" and "better than [...]".
 _AGAINST = re.compile(
-    r"(?:\b(?:not|no|never|cannot|avoid\w*|than|instead of|over|or|vs|except|unless|if|anything but)|n['\u2019]t)\b"
-    r"(?:(?!\b(?:but|so)\b)[^,;])*$",
-    re.IGNORECASE,
+    r"""(?:\b(?:not|never|cannot|avoid|avoiding|than|instead\ of|over|or|vs|except|anything\ but)|n['\u2019]t)
+    (?:\ (?:i|think|want|to|will|would|should|going|go|with|choose|pick|play|playing|make|do|the|move))*[\s*:]*$""",
+    re.IGNORECASE | re.VERBOSE,
 )
 
 
@@ -165,7 +165,10 @@ class _Reader:
 
     def _read_closing_sentence(self, text: str) -> int:
         *earlier, closing = _sentences(text) or [""]
-        action = self._moves.read(closing)
+        try:
+            action = self._moves.read(closing)
+        except ActionTextError as error:
+            raise ActionTextError(f"the reply does not end with a move; {error}") from None
         if earlier:
             if not self._has_verb(closing, action) and without_lead_in(fold(closing)) == fold(closing):
                 raise ActionTextError(f"{quoted(closing)} may be part of the reasoning; end with the move in brackets")
