@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import threading
 from pathlib import Path
 
 import pytest
@@ -66,25 +67,46 @@ def test_in_the_arena_it_plays_its_replies_from_its_own_seat_and_forced_moves_co
     assert seats == {(f"player_{seat}",) * 2 for seat in range(3)}
 
 
-def test_an_async_function_plays_as_a_plain_one_does():
-    async def awaited(prompt):
-        await asyncio.sleep(0)
+def test_plain_and_async_functions_are_called_on_many_threads_at_once():
+    threads, passes = 4, 1
+    together, waiting = threading.Barrier(threads), []
+
+    def plain(prompt):
+        together.wait(timeout=60)
         return last_move(prompt)
 
-    arena = {"num_players": 4, "hands": 8, "max_passes": 2}
+    async def awaited(prompt):
+        waiting.append(prompt)
+        async with asyncio.timeout(60):
+            while len(waiting) < threads:
+                await asyncio.sleep(0.001)
+        return last_move(prompt)
+
+    arena = {"num_players": 4, "hands": threads, "max_passes": passes}
     expected = scores(baraha.evaluate("123pass", [Last(), "greedy"], **arena))
-    for ask in (awaited, lambda prompt: awaited(prompt)):
-        assert scores(baraha.evaluate("123pass", [baraha.text_bot(ask), "greedy"], threads=4, **arena)) == expected
+    for ask in (plain, awaited, lambda prompt: awaited(prompt)):
+        result = baraha.evaluate("123pass", [baraha.text_bot(ask), "greedy"], threads=threads, **arena)
+        assert scores(result) == expected and result.bots[0].calls == threads * passes
 
 
 @pytest.mark.parametrize("retries", [0, 2])
 def test_it_forfeits_after_its_tries(retries):
     asked = []
     bot = baraha.text_bot(lambda prompt: asked.append(prompt) or "I fold", retries=retries)
-    result = baraha.evaluate("123pass", [bot, "greedy"], 3, hands=6, on_illegal="forfeit")
+    result = baraha.evaluate("123pass", [bot, "greedy"], 3, hands=6)
     assert scores(result)[0] == (-1, 6)
-    assert len(asked) == 6 * (1 + retries)
+    assert len(asked) == result.bots[0].calls == 6 * (1 + retries)
+    assert result.bots[0].retries == 6 * retries
     assert sum("'I fold' is no action" in prompt for prompt in asked) == 6 * retries
+
+
+def test_its_forfeits_do_not_excuse_another_bots_illegal_action():
+    class Illegal:
+        def act(self, observation):
+            return 8
+
+    with pytest.raises(BarahaError, match="'Illegal' played illegally"):
+        baraha.evaluate("123pass", [baraha.text_bot(lambda prompt: "I fold"), Illegal(), "greedy"], 3, hands=3)
 
 
 def failing(prompt):

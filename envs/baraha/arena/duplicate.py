@@ -84,7 +84,7 @@ def play_hands(
 ) -> Seating:
     """Play the numbered hands to their ends. If a bot fails, the error says in which hand."""
     tables = deal_hands(setup, hands, seed, recorded or any(bot.reads_history for bot in bots))
-    context = TableContext(tables, forfeit, stop, keep_transcripts=True)
+    context = TableContext(tables, forfeit, stop, keep_transcripts=True, may_give_up=True)
     seating = Seating(tables, bots, lineup_of(len(bots), setup.players), context)
     seating.turn(tables.rows, hands % setup.players)
     try:

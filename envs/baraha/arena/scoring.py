@@ -55,7 +55,7 @@ def evaluate(
         threads: The same within each process, for bot files, baselines and bots that wait on a service. An object
             with no `reset`, `seed` or random generator plays on all threads itself, so it must be thread-safe.
         on_illegal: "raise" stops at a bot's first answer that is no legal action. With "forfeit" that bot loses the
-            hand in all its seats, and the forfeit is counted.
+            hand in all its seats, and the forfeit is counted. A `text_bot` that uses up its tries always forfeits.
         replays: A folder in which to save every hand, for `load_replay`, with a language model's prompts and answers.
         out: A folder in which to keep each hand as it ends, and then the result as JSON and CSV.
         resume: Go on with the arena in `out`, if there is one. Hands that were finished are not played again.

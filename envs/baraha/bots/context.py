@@ -24,6 +24,10 @@ class NoActionError(BotFaultError):
     """
 
 
+class GaveUpError(NoActionError):
+    """A text bot has used up its tries. That is a result and no fault, so in an arena it always forfeits the hand."""
+
+
 class Stopped(BaseException):
     """The play was stopped from another thread. Like KeyboardInterrupt, it passes through `except Exception`."""
 

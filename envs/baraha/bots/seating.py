@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from baraha.bots.bot import Bot, Choice, State
-from baraha.bots.context import BotFaultError, Context, History, NoActionError, Stopped, Transcript
+from baraha.bots.context import BotFaultError, Context, GaveUpError, History, NoActionError, Stopped, Transcript
 from baraha.engine.kernels import ASK_ALWAYS, ASK_IF_FREE
 from baraha.engine.tables import Decisions, Tables
 
@@ -97,6 +97,7 @@ class TableContext(Context):
         forfeit: An answer that is no action forfeits the hand, and `forfeits[row, seat]` says why.
         stop: Once this is set, the bots make no further call to a user's code.
         keep_transcripts: Keep the bots' transcripts, as `transcripts[row]`.
+        may_give_up: A bot that raises `GaveUpError` forfeits the hand even without `forfeit`.
     """
 
     def __init__(
@@ -105,6 +106,7 @@ class TableContext(Context):
         forfeit: bool = False,
         stop: threading.Event | None = None,
         keep_transcripts: bool = False,
+        may_give_up: bool = False,
     ) -> None:
         super().__init__()
         self.forfeit = forfeit
@@ -113,6 +115,7 @@ class TableContext(Context):
         self._tables = tables
         self._stop = stop
         self._keep_transcripts = keep_transcripts
+        self._may_give_up = may_give_up
 
     def history(self, row: int, seat: int) -> History:
         return self._tables.events(row, seat)
@@ -124,9 +127,11 @@ class TableContext(Context):
         return transcript
 
     def report_no_action(self, row: int, seat: int, error: NoActionError) -> None:
-        if not self.forfeit:
+        if (row, seat) in self.forfeits:
+            return
+        if not (self.forfeit or (self._may_give_up and isinstance(error, GaveUpError))):
             raise error
-        self.forfeits.setdefault((row, seat), str(error))
+        self.forfeits[row, seat] = str(error)
 
     def check_running(self) -> None:
         if self._stop is not None and self._stop.is_set():
@@ -213,11 +218,12 @@ class Seating:
         return chosen
 
     def _answer(self, player: Player, decisions: Decisions, actions: np.ndarray) -> None:
-        if self.context.forfeit:
+        forfeiting = self.context.forfeit or bool(self.context.forfeits)
+        if forfeiting:
             for decision in np.flatnonzero(~is_legal(actions, decisions.mask)).tolist():
                 row, seat = int(decisions.row[decision]), int(decisions.seat[decision])
                 self.context.report_no_action(row, seat, self._illegal(player, decisions, actions, decision))
-        fault = self.tables.answer(decisions.row, decisions.seat, actions, self.context.forfeit)
+        fault = self.tables.answer(decisions.row, decisions.seat, actions, forfeiting)
         if fault is not None:
             raise self._illegal(player, decisions, actions, fault)
 

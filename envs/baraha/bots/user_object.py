@@ -17,7 +17,7 @@ from typing import Any, Self
 import numpy as np
 
 from baraha.bots.bot import Bot
-from baraha.bots.context import BotFaultError, NoActionError
+from baraha.bots.context import BotFaultError, GaveUpError, NoActionError
 from baraha.engine.chance import derive_seed
 from baraha.engine.setup import Setup
 from baraha.errors import ActionTextError, BarahaError
@@ -69,7 +69,8 @@ class UserObject:
             result = getattr(self.target, method)(*arguments, **keywords)
             return wait_for(result) if inspect.isawaitable(result) else result
         except (ActionTextError, NoActionError) as error:
-            raise NoActionError(f"bot {self.name!r} gave no action: {error}") from error
+            kind = GaveUpError if isinstance(error, GaveUpError) else NoActionError
+            raise kind(f"bot {self.name!r} gave no action: {error}") from error
         except (Exception, SystemExit) as error:
             raise BotFaultError(f"bot {self.name!r} raised {type(error).__name__}: {error}") from error
 

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping
 
 import numpy as np
 
-from baraha.bots.context import History, NoActionError, Transcript
+from baraha.bots.context import GaveUpError, History, Transcript
 from baraha.bots.user_bot import TableSpec
 from baraha.bots.user_object import wait_for
 from baraha.engine.setup import Setup
@@ -62,7 +62,7 @@ class TextPlayer:
         self.identity = f"{bot.name} with {bot.retries} retries"
 
     def act(self, observation: Mapping[str, np.ndarray], history: History, transcript: Transcript) -> int:
-        """Ask until a reply names a legal move. Raises `NoActionError`, which forfeits, if none does."""
+        """Ask until a reply names a legal move. Raises `GaveUpError`, which forfeits, if none does."""
         values, mask = observation["observation"], observation["action_mask"]
         forced = forced_action(mask)
         if forced is not None:
@@ -76,7 +76,7 @@ class TextPlayer:
             action = question.answer(reply)
             if action is not None:
                 return action
-        raise NoActionError(str(question.refusal))
+        raise GaveUpError(str(question.refusal))
 
     def _reply_to(self, prompt: str) -> str:
         reply = self._bot.ask(prompt)
