@@ -142,6 +142,16 @@ def test_a_bot_with_memory_plays_one_seat_and_only_after_a_reset(spec):
             method(observations, masks)
 
 
+@pytest.mark.filterwarnings("ignore:.*trained for")
+def test_the_readmes_loop_gives_each_seat_a_memory_of_its_own():
+    readme = (Path(__file__).parents[2] / "README.md").read_text(encoding="utf-8")
+    loop = readme.partition("```python\n")[2].partition("print(")[0]
+    names = {"RECURRENT": RECURRENT}
+    exec(loop.replace('"champion"', "RECURRENT").replace('"1234"', '"123pass"'), names)
+    assert not names["env"].agents
+    assert len({id(bot) for bot in names["bots"].values()}) == 4
+
+
 def test_one_object_with_memory_is_not_given_many_tables():
     with pytest.raises(BarahaError, match="one seat at a time"):
         baraha.load_bot(Counter(), "1234").act_batch(*decisions("1234", steps=1))

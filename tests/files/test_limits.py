@@ -12,7 +12,7 @@ import pytest
 
 import baraha
 from app.people import play_out, seated
-from baraha.arena import duplicate, scoring
+from baraha.arena import duplicate, playouts, scoring
 from baraha.bots import bot_file, search
 from baraha.engine.setup import MAX_TABLES
 from baraha.engine.table import MAX_ACTIONS, MAX_SEATS
@@ -162,6 +162,7 @@ def test_the_manual_states_the_limits_that_the_code_has():
         "Moves in a replay": f"{replay.MAX_MOVES:,}",
         "A recipe or a suite": f"{settings.MAX_BYTES // MB} MB, and {settings.MOST_KEY_PARTS} dotted parts in a key",
         "Play-outs of `search:N` and `BOT+search:N`": f"{search.MAX_BUDGET:,}",
+        "Play-outs in an arena": f"{playouts.MAX_PLAYOUTS:,}",
         "Hands in an arena": f"{duplicate.MAX_HANDS:,}",
         "Bots in cross-play": f"{scoring.MAX_BOTS}",
         "Table sizes in a recipe": f"{MAX_TABLE_SIZES}",

@@ -7,6 +7,7 @@ Both are seeded. `--out DIR` keeps each arena of `savings`, so that a stopped ru
 """
 
 import argparse
+import tempfile
 import time
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +15,9 @@ from typing import NamedTuple
 import numpy as np
 
 import baraha
+from baraha.arena.journal import JOURNAL, Journal
 from baraha.arena.results import ArenaResult, Figures
+from baraha.arena.statistics import Estimate, blended_mean
 
 
 class Case(NamedTuple):
@@ -34,12 +37,12 @@ SAVINGS = [
 ]
 # Among a fixed bot, play-outs are compiled code, so hundreds of whole arenas can be run.
 COVERAGE = [
-    Case("1234", 2, "champion", "greedy", 0),
     Case("1234", 2, "random", "greedy", 0),
+    Case("1234", 2, "champion", "greedy", 0),
     Case("1234", 2, 'mixture:{"greedy": 19, "random": 1}', "greedy", 0),  # Rare and large mistakes: the longest tail.
     Case("123pass", 3, "watcher", "greedy", 0),
 ]
-TRUE_HANDS = 400_000
+TRUE_HANDS = 200_000
 
 
 def width(figures: Figures) -> float:
@@ -50,26 +53,49 @@ def score(case: Case, hands: int, **keywords: object) -> ArenaResult:
     return baraha.evaluate(case.game, [case.bot, case.among], case.players, hands=hands, **keywords)
 
 
-def savings(cases: list[Case], playouts: int, seed: int, out: Path | None) -> None:
+def savings(cases: list[Case], playouts: int, seed: int, out: Path) -> None:
     """An interval's width falls as the root of the hands, so the saving is the square of the ratio of the widths."""
-    print("| Game | Seats | Bot | Hands | Plain reward | Adjusted reward | Times fewer hands | CPU seconds a hand |")
-    print("|---|---|---|---|---|---|---|---|")
+    headings = ["Game", "Seats", "Bot", "Hands", "Plain reward", "Adjusted reward", "Times fewer hands"]
+    headings += ["CPU seconds a hand", "Resampled: covered at 50 and 400 hands"]
+    print_row(headings)
+    print_row(["---"] * len(headings))
     for case in cases:
-        folder = {"out": out / "-".join(map(str, case[:4])), "resume": True} if out else {}
-        began = time.process_time()
-        adjusted = score(case, case.hands, seed=seed, playouts=playouts, **folder).bots[0]
+        folder, began = out / "-".join(map(str, case[:4])), time.process_time()
+        result = score(case, case.hands, seed=seed, playouts=playouts, out=folder, resume=True)
         seconds = (time.process_time() - began) / case.hands
-        plain = adjusted.plain
-        shown = [f"{figures.reward:+.3f} ± {width(figures) / 2:.3f}" for figures in (plain, adjusted)]
-        saving = (width(plain) / width(adjusted)) ** 2
-        cells = [case.game, case.players, f"`{case.bot}`", case.hands, *shown, f"{saving:.1f}", f"{seconds:.2f}"]
-        print("|", " | ".join(map(str, cells)), "|", flush=True)
+        adjusted, plain = result.bots[0], result.bots[0].plain
+        cells = [case.game, case.players, f"`{case.bot}`", case.hands]
+        cells += [f"{figures.reward:+.3f} ± {width(figures) / 2:.3f}" for figures in (plain, adjusted)]
+        covered = ", ".join(f"{resampled_coverage(result, folder, hands):.1%}" for hands in (50, 400))
+        print_row([*cells, f"{(width(plain) / width(adjusted)) ** 2:.1f}", f"{seconds:.2f}", covered])
+
+
+def resampled_coverage(result: ArenaResult, folder: Path, hands: int, trials: int = 4000) -> float:
+    """How often an arena of deals drawn from this one's has an interval that holds their mean.
+
+    Whole arenas among the champion would take days. This keeps their long tail, as far as the sample has met it.
+    """
+    players, kept = result.players, Journal(folder / JOURNAL).read()[1]
+    plain = np.array([kept.outcomes[0, hand]["rewards"][0] for hand in range(result.hands)], float)
+    plain = plain.reshape(-1, players).mean(axis=1)
+    leads = np.zeros_like(plain)
+    for move in result.moves:
+        leads[move.deal] -= move.cost / players
+    leads, plain, exactly_0 = leads - leads.mean(), plain - plain.mean(), Estimate(0, 0, 0)
+    draws = np.random.default_rng(0).integers(len(plain), size=(trials, hands // players))
+    found = [blended_mean(leads[deals], exactly_0, plain[deals], step=1 / (players - 1)) for deals in draws]
+    return float(np.mean([estimate.low <= 0 <= estimate.high for estimate in found]))
+
+
+def print_row(cells: list[object]) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 def coverage(cases: list[Case], playouts: int, seed: int, arenas: dict[int, int]) -> None:
     """Whole arenas on different seeds, beside the plain reward over very many hands."""
-    print("| Game | Bot | Hands | Arenas | True reward | Bias | Reward covered | Share covered |")
-    print("|---|---|---|---|---|---|---|---|")
+    headings = ["Game", "Bot", "Hands", "Arenas", "True reward", "Bias", "Reward covered", "Share covered"]
+    print_row(headings)
+    print_row(["---"] * len(headings))
     for case in cases:
         bots = [baraha.load_bot(spec, case.game, case.players) for spec in (case.bot, case.among)]
         loaded = case._replace(bot=bots[0], among=bots[1])
@@ -83,21 +109,22 @@ def coverage(cases: list[Case], playouts: int, seed: int, arenas: dict[int, int]
             shares = np.mean([bot.share_interval[0] <= truth.share <= bot.share_interval[1] for bot in found])
             cells = [case.game, f"`{case.bot}`", hands, count, f"{truth.reward:+.3f}"]
             cells += [f"{errors.mean():+.3f} ± {margin:.3f}", f"{rewards:.1%}", f"{shares:.1%}"]
-            print("|", " | ".join(map(str, cells)), "|", flush=True)
+            print_row(cells)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("what", choices=["savings", "coverage"])
     parser.add_argument("--rows", type=int, nargs="+", help="only these cases, counted from 0")
-    parser.add_argument("--playouts", type=int, help="256 for savings and 32 for coverage, unless given")
-    parser.add_argument("--arenas", type=int, nargs=2, default=[400, 100], help="how many of 50 hands, and of 400")
+    parser.add_argument("--playouts", type=int, help="256 for savings and 16 for coverage, unless given")
+    parser.add_argument("--arenas", type=int, nargs=2, default=[300, 60], help="how many of 50 hands, and of 400")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--out", type=Path)
     given = parser.parse_args()
     every_case = SAVINGS if given.what == "savings" else COVERAGE
     chosen = [every_case[row] for row in given.rows or range(len(every_case))]
     if given.what == "savings":
-        savings(chosen, given.playouts or 256, given.seed, given.out)
+        with tempfile.TemporaryDirectory() as scratch:
+            savings(chosen, given.playouts or 256, given.seed, given.out or Path(scratch))
     else:
-        coverage(chosen, given.playouts or 32, given.seed, dict(zip((50, 400), given.arenas, strict=True)))
+        coverage(chosen, given.playouts or 16, given.seed, dict(zip((50, 400), given.arenas, strict=True)))

@@ -36,7 +36,7 @@ def draw_matrix(axes: Axes, names: Sequence[str], means: np.ndarray, margins: np
 
 
 def heat_map(names: Sequence[str], means: np.ndarray, margins: np.ndarray, where: str) -> bytes:
-    """A PNG."""
+    """The matrix of mean rewards [row, column] as a PNG. `where` names the table, under the title."""
     side = max(3.0, 0.85 * len(names))
     figure = Figure(figsize=(side + 2.4, side + 1.2), dpi=130, layout="constrained")
     draw_matrix(figure.subplots(), names, means, margins)
@@ -45,6 +45,7 @@ def heat_map(names: Sequence[str], means: np.ndarray, margins: np.ndarray, where
 
 
 def picture(figure: Figure, kind: str) -> bytes:
+    """A figure as the bytes of a "png" or an "svg" file."""
     stream = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")  # A name may be in any script.

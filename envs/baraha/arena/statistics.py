@@ -24,7 +24,7 @@ class Estimate(NamedTuple):
 
 @dataclass(frozen=True)
 class Moments:
-    """Of independent samples of a vector."""
+    """The count, sum and sum of outer products of independent samples of a vector of F figures."""
 
     count: int
     total: np.ndarray  # [F]
@@ -32,7 +32,7 @@ class Moments:
 
     @classmethod
     def of(cls, samples: np.ndarray) -> "Moments":
-        """From [N, F]."""
+        """The moments of `samples` [N, F]."""
         samples = np.asarray(samples, np.float64)
         return cls(len(samples), samples.sum(axis=0), np.einsum("ni,nj->ij", samples, samples))
 
@@ -45,16 +45,27 @@ class Moments:
         The interval is Student's, after adding one sample at each bound. Without those it would have no width when a
         few samples happen to agree, and be too narrow for a rare outcome. With many samples they make no difference.
         """
-        total, squares = float(weights @ self.total), float(weights @ self.products @ weights)
         lowest, highest = float(lowest), float(highest)
-        count, mean = self.count + 2, total / self.count
-        middle = (total + lowest + highest) / count
-        variance = max(0.0, squares + lowest**2 + highest**2 - count * middle**2) / (count - 1)
-        margin = float(stdtrit(count - 1, 0.975)) * (variance / count) ** 0.5
-        return Estimate(mean, max(lowest, min(mean, middle - margin)), min(highest, max(mean, middle + margin)))
+        total = float(weights @ self.total)
+        mean = total / self.count
+
+        count = self.count + 2
+        centre = (total + lowest + highest) / count
+        squares = float(weights @ self.products @ weights) + lowest**2 + highest**2
+        margin = _student_margin(max(0.0, squares - count * centre**2), count)
+        low = max(lowest, min(mean, centre - margin))
+        high = min(highest, max(mean, centre + margin))
+        return Estimate(mean, low, high)
+
+
+def _student_margin(squared_deviations: float, count: int) -> float:
+    """Half the width of the 95% interval of a mean, from the samples' sum of squares about it."""
+    variance = squared_deviations / (count - 1)
+    return float(stdtrit(count - 1, 0.975)) * (variance / count) ** 0.5
 
 
 def bounded_mean(samples: np.ndarray, lowest: float, highest: float) -> Estimate:
+    """The mean of samples [N] that lie between two bounds, as `Moments.estimate` finds it."""
     return Moments.of(np.asarray(samples)[:, None]).estimate(np.ones(1), lowest, highest)
 
 
@@ -75,11 +86,10 @@ def blended_mean(leads: np.ndarray, base: Estimate, plain: np.ndarray, step: flo
     weights = weights.clip(0, 1)
     samples = adjusted + weights * gaps
 
-    count, mean = len(samples) + 2, float(samples.mean())
-    variance = (float(np.sum((samples - mean) ** 2)) + 2 * step**2) / (count - 1)
-    margin = float(stdtrit(count - 1, 0.975)) * math.sqrt(variance / count)
+    mean = float(samples.mean())
+    margin_of_samples = _student_margin(float(np.sum((samples - mean) ** 2)) + 2 * step**2, len(samples) + 2)
     margin_of_base = float(1 - weights.mean()) * (base.high - base.low) / 2
-    margin = math.hypot(margin, margin_of_base)
+    margin = math.hypot(margin_of_samples, margin_of_base)
     return Estimate(mean, mean - margin, mean + margin)
 
 
@@ -93,7 +103,8 @@ def _covariance_of_the_others(first: np.ndarray, second: np.ndarray) -> np.ndarr
 def summed(first: Estimate, second: Estimate) -> Estimate:
     """The sum of two independent estimates."""
     mean = first.mean + second.mean
-    below, above = (math.hypot(first[end] - first.mean, second[end] - second.mean) for end in (1, 2))
+    below = math.hypot(first.mean - first.low, second.mean - second.low)
+    above = math.hypot(first.high - first.mean, second.high - second.mean)
     return Estimate(mean, mean - below, mean + above)
 
 
@@ -105,30 +116,37 @@ def seats_outdone(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 def rate(wins: Moments) -> list[Estimate]:
     """Bradley-Terry ratings on the Elo scale, with a mean of 0.
 
-    A sample of `wins` is a deal's matrix, flattened, of the times that bot i outdid bot j.
+    In that model bot i outdoes bot j with probability p_ij = sigmoid(strength_i - strength_j). A sample of `wins` is
+    one deal's matrix [bot, bot], flattened, of the times that bot i outdid bot j.
     """
     bots = round(len(wins.total) ** 0.5)
     # Half a win each way keeps the rating of an unbeaten bot finite, and its interval wide.
     prior = (1 - np.eye(bots)) / 2
     won = wins.total.reshape(bots, bots) + prior
     met = won + won.T
+
+    # Maximise the log-likelihood by Newton's method. Adding a constant to all strengths changes nothing, so the
+    # Hessian is singular, and its pseudo-inverse keeps their mean at 0.
     strength = np.zeros(bots)
-    for _ in range(100):  # Newton's method.
-        chance = expit(strength[:, None] - strength)
-        curvature = met * chance * chance.T
-        inverse = np.linalg.pinv(np.diag(curvature.sum(axis=1)) - curvature, rcond=1e-10, hermitian=True)
-        step = inverse @ (won - met * chance).sum(axis=1)
+    for _ in range(100):
+        probability = expit(strength[:, None] - strength)
+        gradient = (won - met * probability).sum(axis=1)
+        curvature = met * probability * probability.T
+        inverse_hessian = np.linalg.pinv(np.diag(curvature.sum(axis=1)) - curvature, rcond=1e-10, hermitian=True)
+        step = inverse_hessian @ gradient
         strength += step / max(1.0, abs(step).max())
         if abs(step).max() < 1e-9:
             break
 
-    # A deal's results depend on each other, so the variance comes from each whole deal's pull on the ratings. As in
-    # `estimate`, each pair also gets one deal won each way, of the usual size.
-    pull = ((np.eye(bots)[:, :, None] - np.eye(bots)[:, None, :]) * chance.T).reshape(bots, -1)
-    added = 2 * prior * np.maximum(1, met / wins.count) ** 2
-    spread = pull @ (wins.products + np.diag(added.ravel())) @ pull.T
-    margins = stdtrit(wins.count + 1, 0.975) * np.sqrt(np.diag(inverse @ spread @ inverse).clip(min=0))
+    # A deal's results depend on each other, so the variance is the sandwich estimator H^-1 G H^-1, where G sums the
+    # outer products of whole deals' gradients. As in `estimate`, each pair also gets one deal won each way.
+    winner_less_loser = np.eye(bots)[:, :, None] - np.eye(bots)[:, None, :]  # [bot, winner, loser]
+    gradient_of_a_win = (winner_less_loser * probability.T).reshape(bots, -1)
+    added_deals = 2 * prior * np.maximum(1, met / wins.count) ** 2
+    gradient_products = gradient_of_a_win @ (wins.products + np.diag(added_deals.ravel())) @ gradient_of_a_win.T
+    variances = np.diag(inverse_hessian @ gradient_products @ inverse_hessian).clip(min=0)
+    margins = stdtrit(wins.count + 1, 0.975) * np.sqrt(variances)
     return [
-        Estimate(float(middle), float(middle - margin), float(middle + margin))
-        for middle, margin in zip(_ELO * strength, _ELO * margins, strict=True)
+        Estimate(float(rating), float(rating - margin), float(rating + margin))
+        for rating, margin in zip(_ELO * strength, _ELO * margins, strict=True)
     ]

@@ -145,9 +145,9 @@ class UserBot(Bot):
         return min(_MAX_COPIES, _BYTES_FOR_COPIES // max(1, self._original.parts.size))
 
     def _fresh_copy(self, seed: int) -> UserObject:
-        if self._idle_copies:
+        try:
             player = self._idle_copies.pop()
-        else:
+        except IndexError:
             # The newest copy has been reset since it was made, so randomness that cannot be seeded has moved on in it.
             player = self._newest_copy = copy.deepcopy(self._newest_copy)
         player.seed(seed)
