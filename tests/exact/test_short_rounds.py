@@ -44,6 +44,9 @@ def test_the_reference_value_without_attention():
 class TwoActions:
     """Chooses between two legal actions, by a hash of the whole observation."""
 
+    def __init__(self):
+        self.generator = np.random.default_rng(0)
+
     def probabilities(self, observations, masks):
         keys = hash_rows(observations)[:, None] >> np.arange(0, 63, 7, dtype=np.uint64) & np.uint64(127)
         weights = (1 + keys + np.arange(9) / 9) * masks
@@ -51,7 +54,8 @@ class TwoActions:
         return weights / weights.sum(axis=1, keepdims=True)
 
     def act(self, observation):
-        raise AssertionError("an exact answer needs only the probabilities")
+        (probabilities,) = self.probabilities(observation["observation"][None], observation["action_mask"][None])
+        return int(self.generator.choice(9, p=probabilities))
 
 
 def at_the_referees_table(bot):
@@ -151,10 +155,8 @@ def test_a_mixture_is_one_draw_for_each_seat_and_round():
     assert played.to_dict()["bots"][0]["reward"] == pytest.approx(exact.value, abs=0.015)
 
 
-class Staller:
+class Staller(TwoActions):
     """Always looks, and passes the rank that it holds most of."""
-
-    act = TwoActions.act
 
     def probabilities(self, observations, masks):
         fields = OBSERVATION.split(observations)

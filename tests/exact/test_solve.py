@@ -69,6 +69,22 @@ def test_a_solution_is_refused_at_another_table_or_damaged(solution, tmp_path):
         baraha.load_bot(path, "1234-tiny")
 
 
+def test_a_file_is_replaced_only_when_that_is_asked_for(tmp_path, capsys):
+    (path := tmp_path / "mine.npz").write_text("my notes")
+    with pytest.raises(baraha.BarahaError, match="overwrite"):
+        baraha.solve("1234", out=path, **SIX_CARDS)
+    assert run_command("solve 1234-tiny --out", path) == 2
+    assert "--overwrite" in capsys.readouterr().err
+    assert path.read_text() == "my notes"
+
+    plain = baraha.solve("1234", out=path, overwrite=True, observations_only=True, **SIX_CARDS)
+    assert not baraha.load_bot(path, "1234", **SIX_CARDS).reads_history
+    assert run_command("solve 1234-tiny --tolerance 0.1 --overwrite --out", path) == 0
+    assert baraha.load_bot(path, "1234-tiny").reads_history
+    plain.save(path, overwrite=True)
+    assert not baraha.load_bot(path, "1234", **SIX_CARDS).reads_history
+
+
 def test_the_command(tmp_path, capsys):
     assert run_command("solve 1234-tiny --json --out", tmp_path / "s.npz") == 0
     assert json.loads(capsys.readouterr().out)["value"] == pytest.approx(0.1308, abs=0.001)

@@ -5,16 +5,20 @@ The rest of the package needs three functions here: `judge`, `has_quick_answer` 
 
 from typing import Any
 
+import numpy as np
+
 from baraha.bots.bot import Bot
 from baraha.bots.loading import make_bot
-from baraha.display import progress_bar
+from baraha.display import Bar, progress_bar
+from baraha.engine.exact_tree import SeatValues
 from baraha.engine.game import Game
 from baraha.engine.setup import Setup
 from baraha.exact.histories import evaluate_histories
-from baraha.exact.policies import NoExactAnswerError, policy_of
+from baraha.exact.policies import NoExactAnswerError, Policy, objects_in, policy_of
 from baraha.exact.results import Exploitability
 from baraha.exact.state_layers import StateLayers, too_many_histories
 from baraha.exact.trees import fits_tree, strategy_on, tree_cost, tree_for
+from baraha.exact.trials import acts_by_its_probabilities
 from baraha.games import make_setup
 
 _LOWER_BOUND = "`baraha exploit` for a lower bound"
@@ -62,7 +66,7 @@ def judge(bot: Bot, quiet: bool = False) -> Exploitability:
         quiet: Show no progress bar, even in a terminal.
 
     Raises:
-        NoExactAnswerError: If the table is too large for this bot, or the bot has no probabilities.
+        NoExactAnswerError: If the table is too large for this bot, or the bot has no probabilities that it plays by.
     """
     setup, policy = bot.setup, policy_of(bot)
     refuse_if_too_large(setup)
@@ -73,13 +77,36 @@ def judge(bot: Bot, quiet: bool = False) -> Exploitability:
             f"use a bot that goes by its observation alone, or {_LOWER_BOUND}"
         )
 
+    for user_bot in objects_in(policy):
+        if not acts_by_its_probabilities(user_bot):
+            raise NoExactAnswerError(
+                f"bot {user_bot.name!r} does not act by its probabilities, so an exact answer would be for another "
+                "policy; if its act takes the likeliest action, let its probabilities be 1 there"
+            )
+
     with progress_bar("Listing the game's states", quiet=quiet) as show:
-        if has_tree and fits_tree(policy):
-            tree = tree_for(setup)
-            strategy = strategy_on(tree, policy, lambda done: show("Asking the bot", advance=_ASKING * done))
-            show("Finding the best responses")
-            found = tree.evaluate(strategy)
-        else:
-            layers = StateLayers(setup)
-            found = evaluate_histories(layers, policy, lambda done: show("Finding the best responses", advance=done))
+        found = _on_tree(policy, show) if has_tree and fits_tree(policy) else _on_histories(policy, show)
     return Exploitability(setup, bot.name, found)
+
+
+def _on_tree(policy: Policy, show: Bar) -> SeatValues:
+    tree = tree_for(policy.bot.setup)
+    strategy = strategy_on(tree, policy, lambda done: show("Asking the bot", advance=_ASKING * done))
+    show("Finding the best responses")
+    return tree.evaluate(strategy)
+
+
+def _on_histories(policy: Policy, show: Bar) -> SeatValues:
+    """The mean over the dealers, since play draws one. One stands for all where the bot cannot tell them apart.
+
+    The built-in games' observations count seats from the observer. A history has their true numbers.
+    """
+    setup = policy.bot.setup
+    may_tell = setup.game.exact is None or any(user_bot.reads_history for user_bot in objects_in(policy))
+    dealers = range(setup.players) if may_tell else [0]
+
+    def advance(done: float) -> None:
+        show("Finding the best responses", advance=done / len(dealers))
+
+    by_dealer = [evaluate_histories(StateLayers(setup, dealer), policy, advance) for dealer in dealers]
+    return SeatValues(*np.mean(by_dealer, axis=0))

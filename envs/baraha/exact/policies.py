@@ -15,17 +15,16 @@ from baraha.bots.bot import Bot, PolicyBot, State, as_decisions
 from baraha.bots.context import Context, History
 from baraha.bots.mixture import MixtureBot
 from baraha.bots.sampling import has_choice
-from baraha.bots.seating import TableContext
 from baraha.bots.user_bot import UserBot
-from baraha.engine.chance import scramble, table_keys
-from baraha.engine.tables import Decisions, Tables
+from baraha.engine.chance import scramble
+from baraha.engine.tables import Decisions
 from baraha.errors import BarahaError
+from baraha.exact.trials import remembers_own_actions
 
 Memory = list[Array]  # each with a row for every seat that is followed
 After = Callable[[Array, Array], Memory]  # from rows and their actions to what those rows then remember
 Histories = Sequence[History]
 _TRIES = 200  # to see an object take each of its actions
-_TRIAL_HANDS = 100
 
 
 class NoExactAnswerError(BarahaError):
@@ -140,23 +139,7 @@ class _ObjectPolicy(Policy):
 
     @functools.cached_property
     def _remembers_own_actions(self) -> bool:
-        """Whether, in some trial hands, a copy that saw the same but chose for itself came to play differently."""
-        tables = Tables([self.bot.setup], [1], recorded=True)
-        context, holders = TableContext(tables), np.zeros((1, tables.max_players), np.int8)
-        for hand in range(_TRIAL_HANDS):
-            tables.deal(table_keys(0, tables.rows, hand))
-            players, shadows = (self.bot.initial_state(self._noise(tables.max_players)) for _ in range(2))
-            while not tables.over[0]:
-                decisions = tables.ask(holders, 0)
-                own, shadow = players[decisions.seat], shadows[decisions.seat]
-                if not np.allclose(
-                    self._ask(decisions, own, context), self._ask(decisions, shadow, context), atol=1e-6
-                ):
-                    return True
-                self.bot.step(decisions, shadow, context)
-                actions = self.bot.step(decisions, own, context).actions
-                tables.answer(decisions.row, decisions.seat, actions, True)
-        return False
+        return remembers_own_actions(self.bot)
 
     def _begun(self, state: State) -> State:
         state, new = state.copy(), np.array([player is None for player in state], np.bool_)
@@ -208,6 +191,13 @@ def policy_of(bot: Bot) -> Policy:
         return _ObjectPolicy(bot)
     assert isinstance(bot, PolicyBot)
     return _RecurrentPolicy(bot)
+
+
+def objects_in(policy: Policy) -> list[UserBot]:
+    """The users' own objects that it plays by."""
+    if isinstance(policy, MixturePolicy):
+        return [bot for member in policy.members for bot in objects_in(member)]
+    return [policy.bot] if isinstance(policy.bot, UserBot) else []
 
 
 def _normalised(probabilities: Array) -> Array:

@@ -50,9 +50,10 @@ class Edges(NamedTuple):
 class StateLayers:
     """`states[0]` is the table before the deal, and `edges[d]` lead from `states[d]` to `states[d + 1]`."""
 
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: Setup, dealer: int = 0) -> None:
         self.setup = setup
         self._chance = ExplicitChance(setup)
+        self._chance.records(self._chance.root)["dealer"] = dealer
         self.states = [_describe(self._chance, self._chance.root)]
         self.states[0].mover[:] = setup.players
         self.edges: list[Edges] = []
