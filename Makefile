@@ -3,7 +3,7 @@ VENV ?= .venv
 SCRIPTS := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 BIN := $(VENV)/$(SCRIPTS)
 
-.PHONY: bench check-distributed check-install check-kuhn check-oldest chromium examples lint quickstart soak test install
+.PHONY: bench check-distributed check-exact check-install check-kuhn check-oldest chromium examples lint quickstart soak test install
 
 # Train a 1234 bot for a minute, then score it against three greedy bots.
 quickstart: install
@@ -43,6 +43,9 @@ check-install:
 
 check-distributed: install
 	$(BIN)/python -m tools.release.distributed $(PARTS)
+
+check-exact: install
+	$(BIN)/python tools/release/short_rounds.py
 
 check-kuhn: install
 	$(BIN)/python tools/release/kuhn_equilibrium.py $(SEEDS)

@@ -4,6 +4,8 @@ import zlib
 
 import numpy as np
 
+from baraha.engine.chance import hash_rows
+
 
 def scrambled(key, mask):
     weights = np.random.default_rng(zlib.crc32(key)).random(len(mask)) ** 3 * mask
@@ -41,3 +43,20 @@ class OfHistory:
     def act(self, observation, history):
         chances = self.probabilities(None, observation["action_mask"][None], history)[0]
         return int(np.random.default_rng().choice(len(chances), p=chances))
+
+
+class TwoActions:
+    """Chooses between two legal actions of 1-2-3 Pass, by a hash of the whole observation."""
+
+    def __init__(self):
+        self.generator = np.random.default_rng(0)
+
+    def probabilities(self, observations, masks):
+        keys = hash_rows(observations)[:, None] >> np.arange(0, 63, 7, dtype=np.uint64) & np.uint64(127)
+        weights = (1 + keys + np.arange(9) / 9) * masks
+        weights *= weights >= np.sort(weights, axis=1)[:, [-2]]
+        return weights / weights.sum(axis=1, keepdims=True)
+
+    def act(self, observation):
+        (probabilities,) = self.probabilities(observation["observation"][None], observation["action_mask"][None])
+        return int(self.generator.choice(9, p=probabilities))

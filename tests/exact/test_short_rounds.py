@@ -1,6 +1,5 @@
 """Exact answers for 1-2-3 Pass meet the reference values, a plain walk of the referee's game, and real play."""
 
-import functools
 import json
 
 import gymnasium
@@ -14,9 +13,8 @@ from baraha.games import make_setup
 from baraha.games.pass_123.observation import OBSERVATION, STATE
 from baraha.games.pass_123.seat_tree.building import UNSEEN, first_hands
 from baraha.games.pass_123.seat_tree.walking import SeatTree
-from policies import OfFirstObservation, OfHistory
-from referee.best_response import best_response_and_value
-from referee.fields import observation_123pass
+from policies import OfFirstObservation, OfHistory, TwoActions
+from referee.best_response import at_the_referees_table, best_response_and_value
 from runs import run_command
 
 
@@ -39,39 +37,6 @@ def test_the_reference_values(passes, bot, value, gain):
 def test_the_reference_value_without_attention():
     exact = baraha.exploitability("123pass-small", "greedy", attention=False)
     assert exact.exploitability == pytest.approx(0.0372, abs=5e-5)
-
-
-class TwoActions:
-    """Chooses between two legal actions, by a hash of the whole observation."""
-
-    def __init__(self):
-        self.generator = np.random.default_rng(0)
-
-    def probabilities(self, observations, masks):
-        keys = hash_rows(observations)[:, None] >> np.arange(0, 63, 7, dtype=np.uint64) & np.uint64(127)
-        weights = (1 + keys + np.arange(9) / 9) * masks
-        weights *= weights >= np.sort(weights, axis=1)[:, [-2]]
-        return weights / weights.sum(axis=1, keepdims=True)
-
-    def act(self, observation):
-        (probabilities,) = self.probabilities(observation["observation"][None], observation["action_mask"][None])
-        return int(self.generator.choice(9, p=probabilities))
-
-
-def at_the_referees_table(bot):
-    def policy(round_, seat):
-        observation = np.zeros((1, OBSERVATION.size), np.int8)
-        for name, values in observation_123pass(round_, seat).items():
-            observation[0, OBSERVATION.positions[name]] = values
-        return answer(observation.tobytes(), tuple(round_.legal(seat)))
-
-    @functools.cache
-    def answer(observation, legal):
-        masks = np.isin(np.arange(9), legal)[None].astype(np.int8)
-        (probabilities,) = bot.probabilities(np.frombuffer(observation, np.int8)[None], masks)
-        return {action: probabilities[action] for action in legal if probabilities[action]}
-
-    return policy
 
 
 @pytest.mark.parametrize("options", [{"max_passes": 2}, {"max_passes": 1, "attention": False}])

@@ -28,8 +28,10 @@ class Greedily(OfObservation):
 class Contrary(Greedily):
     """Says that it is `greedy`."""
 
+    greedy = baraha.load_bot("greedy", "1234-tiny")
+
     def probabilities(self, observations, masks):
-        return baraha.load_bot("greedy", "1234-tiny").probabilities(observations, masks)
+        return self.greedy.probabilities(observations, masks)
 
     def act(self, observation):
         return int(observation["action_mask"].nonzero()[0][-1])

@@ -14,6 +14,7 @@ import pytest
 import baraha
 from baraha.arena import results as arena
 from baraha.bots import bot_file, tabular
+from baraha.exact import results as exact
 from baraha.play import replay
 from baraha.play.replay import read_replay
 from baraha_training.benchmark import results, store, suite
@@ -75,6 +76,7 @@ def probabilities(path, game):
     [
         ("bot-file", bot_file.FORMAT_VERSION),
         ("solution", tabular.FORMAT_VERSION),
+        ("exact", exact.RESULTS_VERSION),
         ("run", run_folder.FORMAT_VERSION),
         ("recipe", recipe.FORMAT_VERSION),
         ("suite", suite.FORMAT_VERSION),
@@ -145,11 +147,24 @@ def test_a_recipe_asks_for_what_it_did():
     assert_holds(read, ran | {"settings": {name: ran["settings"][name] for name in read["settings"]}})
 
 
+@pytest.mark.parametrize("path", sorted(STORED.glob("exact-*/*.json")), ids=lambda path: "/".join(path.parts[-2:]))
+def test_an_exact_result_has_the_same_figures_under_the_same_names(path):
+    stored = read_json(path)
+    table = {"num_players": stored["players"], **stored["options"]}
+    if "bot" in stored:
+        result = baraha.exploitability(stored["game"], stored["bot"], **table).to_dict()
+        assert_holds(result, stored | {"version": exact.RESULTS_VERSION})
+    else:  # A solver may stop anywhere within its tolerance.
+        result = baraha.solve(stored["game"], **table).to_dict()
+        assert_same_kinds(result, stored)
+        assert result["value"] == pytest.approx(stored["value"], abs=0.002)
+
+
 def test_a_solution_is_the_equilibrium_that_it_was():
-    exact = baraha.exploitability(
+    judged = baraha.exploitability(
         "1234", STORED / "solution-1" / "six-cards.npz", 2, ranks="A 2 3", suits=2, hand_size=2
     )
-    assert exact.exploitability < 0.001
+    assert judged.exploitability < 0.001
 
 
 @pytest.mark.parametrize(

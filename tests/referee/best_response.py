@@ -4,11 +4,16 @@ Reaction times do not vary here, so the race is lost by lot among the referee's 
 """
 
 import copy
+import functools
 import itertools
 import math
 from collections import Counter, defaultdict
 
+import numpy as np
+
+from baraha.games.pass_123.observation import OBSERVATION
 from referee.cards import rank
+from referee.fields import observation_123pass
 from referee.pass_123 import Pass, Round, stacked_deck
 
 
@@ -20,6 +25,24 @@ def best_response_and_value(players, policy, **options):
         by_first_hand[_knowledge(round_)].append((probability, round_))
     results = [_respond(worlds, policy) for worlds in by_first_hand.values()]
     return tuple(map(sum, zip(*results, strict=True)))
+
+
+def at_the_referees_table(bot):
+    """A bot as such a policy. It is shown the observation that the referee works out."""
+
+    def policy(round_, seat):
+        observation = np.zeros((1, OBSERVATION.size), np.int8)
+        for name, values in observation_123pass(round_, seat).items():
+            observation[0, OBSERVATION.positions[name]] = values
+        return answer(observation.tobytes(), tuple(round_.legal(seat)))
+
+    @functools.cache
+    def answer(observation, legal):
+        masks = np.isin(np.arange(9), legal)[None].astype(np.int8)
+        (probabilities,) = bot.probabilities(np.frombuffer(observation, np.int8)[None], masks)
+        return {action: probabilities[action] for action in legal if probabilities[action]}
+
+    return policy
 
 
 def _deals(players):
