@@ -78,15 +78,20 @@ def test_ranks_exchange_sums_rows_tensors_and_bytes():
     assert on_ranks(3, work) == [(6, [[True], [False], [False]], 7, b"deal")] * 3
 
 
+def test_metrics_are_means_over_the_ranks_that_logged_them():
+    reports = [{"kl": 1.0}, {"kl": 3.0, "rare": 5.0}, {}]
+    assert on_ranks(3, lambda ranks: ranks.mean_by_name(reports[ranks.rank])) == [{"kl": 2.0, "rare": 5.0}] * 3
+
+
 def test_a_step_follows_the_mean_of_the_ranks_gradients_even_if_one_has_none():
     def work(ranks):
-        weight = torch.zeros(2, requires_grad=True)
+        weight, unused = torch.zeros(2, requires_grad=True), torch.ones(1, requires_grad=True)
         if ranks.rank:
             (weight * torch.tensor([3.0, 6.0]) * ranks.rank).sum().backward()
-        gradient_step(torch.optim.SGD([weight], 1), 100, ranks)
-        return weight.tolist()
+        gradient_step(torch.optim.SGD([weight, unused], 1, weight_decay=0.5), 100, ranks)
+        return weight.tolist(), unused.item()
 
-    assert on_ranks(3, work) == [[-3, -6]] * 3
+    assert on_ranks(3, work) == [([-3, -6], 1)] * 3
 
 
 @pytest.mark.parametrize(

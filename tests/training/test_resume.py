@@ -8,6 +8,7 @@ import signal
 from contextlib import contextmanager
 from importlib.metadata import version
 
+import numpy as np
 import pytest
 import torch
 
@@ -215,6 +216,25 @@ def test_the_bot_of_a_resumed_run_keeps_up_with_its_checkpoint_even_if_it_is_kil
         2,
         saved.decisions,
     )
+
+
+def test_a_state_that_could_not_be_read_again_is_converted_or_refused_at_the_start(tmp_path):
+    class Adaptive(baraha_training.PPO):
+        class Settings(baraha_training.PPO.Settings):
+            schedule: str = "1/sqrt"
+
+        coefficient = np.clip(0.3, 0, 1)
+
+        def state_dict(self):
+            return super().state_dict() | {"coefficient": self.coefficient}
+
+    keys = {"algo": Adaptive, "steps": 1, "threads": 1, "curve_points": 0, "settings": TINY}
+    run = baraha_training.train("1234", tmp_path / "scalar", **keys)
+    assert run_folder.load_checkpoint(run.folder).state["coefficient"] == 0.3
+    assert baraha.load_bot(run.bot, "1234").info.made["settings"]["schedule"] == "1/sqrt"
+    Adaptive.coefficient = np.zeros(3)
+    with pytest.raises(BarahaError, match=r"could never be resumed, since it needs numpy"):
+        baraha_training.train("1234", tmp_path / "array", **keys)
 
 
 def test_a_new_run_replaces_no_picture_of_the_user_s(tmp_path):

@@ -25,7 +25,8 @@ class Task:
         seed: The run's seed.
         device: Where the networks are to run.
         threads: How many CPU threads this process may use.
-        ranks: The processes that share each update. There is only one, unless a `SelfPlay` is `thread_safe`.
+        ranks: The processes that share each update. There is only one, unless a `SelfPlay` is `thread_safe`. Use it
+            only inside `update`: before that the others may not have joined.
     """
 
     game: Game
@@ -78,13 +79,13 @@ class Algorithm(ABC):
     def update(self, number: int, progress: float) -> Update:
         """Collect some play and learn from it. `number` counts updates, and `progress` is the budget's share spent.
 
-        The global generators of torch and NumPy are seeded from `number` before each call, so what is drawn
-        from them resumes exactly.
+        The global generators of torch and NumPy are seeded before each call, from the run's seed, `number` and
+        this process's rank. So what is drawn from them resumes exactly, and differs between processes.
         """
 
     @abstractmethod
     def state_dict(self) -> dict[str, Any]:
-        """All that a resumed run needs, as tensors and plain values."""
+        """All that a resumed run needs, as tensors, numbers and strings in dicts and lists."""
 
     @abstractmethod
     def load_state_dict(self, state: dict[str, Any]) -> None:

@@ -53,7 +53,7 @@ class Experience(Rows):
         probabilities: [N, A], those that the action was drawn from, exploration included.
         old_probabilities: [N, A], the policy's own at that time. Without exploration they are `probabilities`.
         old_value: [N], the policy's own value of the position at that time.
-        value: [N], the baseline of `target`: `old_value`, or the state critic's value where there is one.
+        value: [N], the baseline that `target` and `advantage` lean on. Without a state critic it is `old_value`.
         outcome: [N], the seat's reward for the hand.
         target: [N], the lambda-return along the seat's own decisions.
         weight: [N], how much the decision should count in a loss. It is 1 without exploration.
@@ -86,7 +86,7 @@ class Experience(Rows):
 
     @property
     def log_probability(self) -> Tensor:
-        """[N], of the action taken, under `probabilities`."""
+        """[N], of the action taken, under the `probabilities` that it was drawn from."""
         return self.of_action(self.probabilities).log()
 
     @property
@@ -104,7 +104,7 @@ class Experience(Rows):
         """From values [N, A], those [N] of the actions taken."""
         return values.gather(1, self.action[:, None])[:, 0]
 
-    def mean(self, values: Tensor) -> Tensor:
+    def weighted_mean(self, values: Tensor) -> Tensor:
         """The mean of values [N], each times its decision's `weight`."""
         return (self.weight * values).mean()
 

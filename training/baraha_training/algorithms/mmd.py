@@ -77,4 +77,4 @@ class MMD(SelfPlay):
 
         loss = -objective + settings.value_weight * value_error + floor * barrier
         metrics = {"value_error": value_error, "entropy": entropy, "approx_kl": kl_to_old}
-        return batch.mean(loss), {name: batch.mean(values.detach()) for name, values in metrics.items()}
+        return batch.weighted_mean(loss), {name: batch.weighted_mean(rows.detach()) for name, rows in metrics.items()}

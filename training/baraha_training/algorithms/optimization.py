@@ -32,18 +32,22 @@ def gradient_step(optimizer: Optimizer, max_gradient_norm: float, ranks: Ranks) 
 def _average_gradients(weights: Sequence[Tensor], ranks: Ranks) -> None:
     """They travel as one flat tensor, because a message costs far more than its length does."""
     gradients = [torch.zeros_like(weight) if weight.grad is None else weight.grad for weight in weights]
-    mean = ranks.sum(torch.cat([gradient.flatten() for gradient in gradients])) / ranks.size
-    for weight, part in zip(weights, mean.split([weight.numel() for weight in weights]), strict=True):
-        weight.grad = part.view_as(weight)
+    is_used = gradients[0].new_tensor([weight.grad is not None for weight in weights])
+    mean = ranks.sum(torch.cat([*(gradient.flatten() for gradient in gradients), is_used])) / ranks.size
+    *parts, is_used = mean.split([*(weight.numel() for weight in weights), len(weights)])
+    for index, (weight, part) in enumerate(zip(weights, parts, strict=True)):
+        # A weight that no process used keeps no gradient, so that the optimizer leaves it alone.
+        if weight.grad is not None or is_used[index]:
+            weight.grad = part.view_as(weight)
 
 
-def mean_metrics(logged: Sequence[Mapping[str, Tensor]]) -> dict[str, float]:
-    """The mean of each metric over the minibatches that logged it. They come back from a GPU in one trip."""
-    by_name: dict[str, list[Tensor]] = {}
-    for metrics in logged:
-        for name, value in metrics.items():
-            by_name.setdefault(name, []).append(torch.as_tensor(value).detach().float())
-    if not by_name:
-        return {}
-    means = [torch.stack(values).mean() for values in by_name.values()]
-    return dict(zip(by_name, torch.stack([mean.to(means[0].device) for mean in means]).tolist(), strict=True))
+def mean_metrics(logged: Sequence[Mapping[str, Tensor]], ranks: Ranks) -> dict[str, float]:
+    """The mean of each metric over the minibatches that logged it, and then over the processes."""
+    names = list(dict.fromkeys(name for metrics in logged for name in metrics))
+    means = [
+        torch.stack([torch.as_tensor(metrics[name]).detach().float() for metrics in logged if name in metrics]).mean()
+        for name in names
+    ]
+    # They come back from a GPU in one trip.
+    values = torch.stack([mean.to(means[0].device) for mean in means]).tolist() if means else []
+    return ranks.mean_by_name(dict(zip(names, values, strict=True)))

@@ -1,7 +1,7 @@
 """Proximal policy optimisation (Schulman et al. 2017) with action masks, in self-play.
 
 `SelfPlay.update` plays a batch of whole hands, works out their lambda-returns, and takes a gradient step on `loss` for
-each minibatch. This file uses only public names, so a copy of it is a good start for a variant.
+each minibatch. To add a term to the loss, subclass `PPO`. To change more, copy this file: it uses only public names.
 """
 
 from typing import Any, ClassVar
@@ -25,8 +25,9 @@ class PPOSettings(SelfPlaySettings):
     # because its gradient vanishes there. The weight falls linearly to `final_floor_share` of itself.
     floor: NonNegativeFloat = 0.002
     final_floor_share: NonNegativeFloat = 0.1
-    # See `Exploration`. The first is its epsilon, which falls linearly to 0, and the second its least weight.
+    # How often an action is drawn uniformly while collecting. It falls linearly to 0.
     exploration: float = Field(0.0, ge=0, lt=1)
+    # What a decision counts for after another seat's move that only exploration makes. See `Exploration`.
     exploration_weight: float = Field(0.1, ge=0, le=1)
 
     presets: ClassVar[dict[str, dict[str, Any]]] = {
@@ -42,7 +43,7 @@ class PPOSettings(SelfPlaySettings):
 
 
 class PPO(SelfPlay):
-    """The default algorithm. Subclass it to change its `loss`, and pass the class to `train` as `algo`."""
+    """The default algorithm. Subclass it to change `loss` or `decision_losses`, and pass it to `train` as `algo`."""
 
     Settings = PPOSettings
     settings: PPOSettings
@@ -52,14 +53,20 @@ class PPO(SelfPlay):
         return Exploration(self.settings.exploration * (1 - progress), self.settings.exploration_weight)
 
     def loss(self, batch: Experience, progress: float) -> tuple[Tensor, dict[str, Tensor]]:
-        """The mean over the minibatch, weighted by `batch.weight`, of
+        logits, value = self.predict(batch)
+        losses, metrics = self.decision_losses(batch, logits, value, progress)
+        return batch.weighted_mean(losses), {name: batch.weighted_mean(rows.detach()) for name, rows in metrics.items()}
+
+    def decision_losses(
+        self, batch: Experience, logits: Tensor, value: Tensor, progress: float
+    ) -> tuple[Tensor, dict[str, Tensor]]:
+        """The loss [N] of each decision, and metrics [N] to log, given the network's logits [N, A] and values [N].
 
             - min(r * A, clip(r) * A)  +  value_weight * (V - target)^2  -  bonus * entropy  +  floor * barrier
 
         where r is the ratio of the action's new probability to its old one, and A is the normalised advantage.
         """
         settings = self.settings
-        logits, value = self.predict(batch)  # [N, A] and [N]. Illegal actions have a logit of -1e9.
         log_policy = logits.log_softmax(1)
 
         # The clipped surrogate objective.
@@ -80,11 +87,10 @@ class PPO(SelfPlay):
         floor = settings.floor * (1 + (settings.final_floor_share - 1) * progress)
 
         loss = policy_loss + settings.value_weight * value_error - bonus * entropy + floor * barrier
-        metrics = {
+        return loss, {
             "policy_loss": policy_loss,
             "value_error": value_error,
             "entropy": entropy,
             "approx_kl": ratio - 1 - log_ratio,
             "clip_fraction": ratio != clipped_ratio,
         }
-        return batch.mean(loss), {name: batch.mean(values.detach()) for name, values in metrics.items()}

@@ -33,8 +33,9 @@ def lambda_returns(
         H[t] = V[t+1] + lambda * (ratio[t+1] * (G[t+1] - V[t+1]) - cost[t+1]) + paid[t]
         G[t] = V[t] + others[t] * (H[t] - V[t])
 
-    Here others[t] is the product of the ratios of the other seats' moves between t and t+1, and paid[t] is the seat's
-    share of what those moves cost. A decision's own cost is left out of its own return.
+    H is the return before the other seats' exploration is corrected for. others[t] is the product of the ratios of
+    their moves between t and t+1, and paid[t] is the seat's share of what those moves cost.
+    A decision's own cost is left out of its own return.
 
     Args:
         hand, seat: int64 [N], who decided.

@@ -27,7 +27,10 @@ from baraha_training.networks.running import over_hands
 R = TypeVar("R", bound=Rows)
 Loss = tuple[Tensor, dict[str, Tensor]]  # What to minimise, and scalars to log by name.
 # The methods in which a subclass could keep state of its own.
-_STATEFUL_METHODS = ("__init__", "begin", "update", "prepare", "state_dict", "load_state_dict", "stateful_parts")
+_STATEFUL_METHODS = (
+    *("__init__", "begin", "update", "collect", "prepare", "optimize"),
+    *("state_dict", "load_state_dict", "stateful_parts"),
+)
 
 
 class SelfPlay(Algorithm):
@@ -41,9 +44,10 @@ class SelfPlay(Algorithm):
         needs_state: Set it to get `Experience.state`, for a critic that sees every card.
         whole_hands: Set it to get each seat's decisions of a hand together and in order, for a recurrent policy.
         thread_safe: Set it to train on every core. Each process then has a copy of the algorithm, plays its share of
-            the hands, and gets its share of each minibatch, and the gradients are averaged. So nothing but
-            `optimize` may change the algorithm according to the hands that one process saw. A subclass inherits
-            this unless it overrides `__init__`, `begin`, `update`, `prepare` or the methods that save its state.
+            the hands, and gets its share of each minibatch, and the gradients are averaged. Any state of your own
+            must stay equal on every process. So base it on what `optimize` returns, which is a mean over all of them,
+            or combine measurements with `self.task.ranks.sum`. A subclass inherits this flag unless it overrides
+            `__init__`, `begin`, `update`, `collect`, `prepare`, `optimize` or the methods that save its state.
     """
 
     Settings: ClassVar[type[AlgorithmSettings]] = SelfPlaySettings
@@ -110,8 +114,17 @@ class SelfPlay(Algorithm):
         """A whole batch as it is to be learned from: the place to `replace` its targets."""
         return experience
 
+    def set_learning_rate(self, optimizer: Optimizer, progress: float) -> None:
+        """Called before each update's steps. In every group, the rate falls linearly from the setting to 0."""
+        for group in optimizer.param_groups:
+            group["lr"] = self.settings.learning_rate * (1 - progress)
+
     def stateful_parts(self) -> dict[str, Any]:
-        """All that a checkpoint holds, by name: anything with `state_dict` and `load_state_dict`."""
+        """All that a checkpoint holds, by name: anything with `state_dict` and `load_state_dict`.
+
+        After each update, the torch modules among them are copied from rank 0 to the other processes. To save a plain
+        number, it is simpler to extend `state_dict` and `load_state_dict`.
+        """
         parts = {
             "network": self.network,
             "optimizer": self.optimizer,
@@ -160,10 +173,12 @@ class SelfPlay(Algorithm):
     def optimize(
         self, data: R, loss: Callable[[R], Loss], optimizer: Optimizer, number: int, progress: float
     ) -> dict[str, float]:
-        """Take a gradient step for each minibatch of each epoch, and return the means of what `loss` logged."""
+        """Take a gradient step for each minibatch of each epoch, and return the means of what `loss` logged.
+
+        The gradients and the means are over all processes.
+        """
         settings, ranks = self.settings, self.task.ranks
-        for group in optimizer.param_groups:
-            group["lr"] = settings.learning_rate * (1 - progress)
+        self.set_learning_rate(optimizer, progress)
         # Whole hands give each process a different number of rows, but all must take the same number of steps.
         steps = max(1, round(int(ranks.sum(torch.tensor([len(data)]))) / settings.minibatch))
         generator = torch.Generator().manual_seed(derive_seed(self.task.seed, "minibatches", number, ranks.rank))
@@ -177,7 +192,7 @@ class SelfPlay(Algorithm):
                     value.backward()
                     logged.append(metrics)
                 gradient_step(optimizer, settings.max_gradient_norm, ranks)
-        return mean_metrics(logged)
+        return mean_metrics(logged, ranks)
 
     # Starting and resuming
 

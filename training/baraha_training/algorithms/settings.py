@@ -49,6 +49,7 @@ class SelfPlaySettings(AlgorithmSettings):
     # A built-in network's name, or a class of your own. "auto" is the best built-in one for the game.
     network: str = AUTO
     width: int = Field(64, ge=8, le=4096)
+    # "auto" is float32.
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     # A bot file whose weights to start from. Its network and width become the defaults.
     start_from: str = ""
@@ -67,7 +68,7 @@ class SelfPlaySettings(AlgorithmSettings):
     opponents: dict[str, NonNegativeFloat] = Field(default_factory=lambda: {"self": 1.0})
     pool_size: int = Field(10, ge=1, le=1000)
 
-    # Muon serves the hidden layers, and Adam the rest. With "adam", use about a fifth of the learning rate.
+    # Muon serves the hidden layers, and Adam the rest. Adam alone learns best at a learning rate near 0.002.
     optimizer: Literal["adam", "muon"] = "muon"
     # It falls linearly to 0 over the budget.
     learning_rate: PositiveFloat = 0.01

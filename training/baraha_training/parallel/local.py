@@ -11,6 +11,7 @@ import sys
 import tempfile
 import threading
 import time
+import traceback
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -96,6 +97,10 @@ class Workers:
                 return None
             time.sleep(0.02)
 
+    def tracebacks(self) -> list[str]:
+        """Those of the workers that have failed."""
+        return [path.read_text(encoding="utf-8") for path in sorted(self._folder.glob("*.traceback"))]
+
     def stop(self) -> None:
         """They hold nothing that rank 0 lacks, so they are simply killed."""
         for process in self._processes.values():
@@ -124,6 +129,7 @@ def work(folder: str, rank: int, size: int) -> None:
         os._exit(0)
     except BaseException as error:
         cause = str(error) if isinstance(error, BarahaError) else f"{type(error).__name__}: {error}"
+        Path(folder, f"{rank}.traceback").write_text(traceback.format_exc(), encoding="utf-8")
         Path(folder, f"{rank}.error").write_text(cause.strip().partition("\n")[0], encoding="utf-8")
         os._exit(1)
     os._exit(0)

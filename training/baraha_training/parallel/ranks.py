@@ -1,5 +1,6 @@
 """The processes that share a run, and the few messages that they exchange."""
 
+import json
 from collections.abc import Callable, Sequence
 from datetime import timedelta
 from typing import Any
@@ -49,6 +50,18 @@ class Ranks:
         parts = [torch.empty_like(padded) for _ in range(self.size)]
         self._exchange(self._group.allgather, distributed.distributed_c10d.AllgatherOptions(), [parts], [padded])
         return torch.cat([part[:count] for part, count in zip(parts, counts.tolist(), strict=True)])
+
+    def mean_by_name(self, values: dict[str, float]) -> dict[str, float]:
+        """For each name, the mean over the processes that have it."""
+        if self.size == 1:
+            return values
+        line = bytearray(json.dumps(values) + "\n", "ascii")
+        lines = self.gather(torch.frombuffer(line, dtype=torch.uint8)).numpy().tobytes().splitlines()
+        reports = [json.loads(line) for line in lines]
+        by_name = {
+            name: [report[name] for report in reports if name in report] for report in reports for name in report
+        }
+        return {name: sum(found) / len(found) for name, found in by_name.items()}
 
     def copy_from_first(self, tensors: Sequence[Tensor]) -> None:
         """Overwrite these tensors with rank 0's."""

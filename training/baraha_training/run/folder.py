@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import filelock
+import numpy as np
 
 from baraha.errors import BarahaError
 from baraha.files import check_folder, check_format_version, partial_path, write_atomically
@@ -118,9 +119,24 @@ def save_checkpoint(folder: Path, checkpoint: Checkpoint) -> None:
     import torch
 
     stream = io.BytesIO()
-    torch.save(checkpoint.as_plain_values(), stream)
+    torch.save(_with_plain_numbers(checkpoint.as_plain_values()), stream)
+    stream.seek(0)
+    if unsafe := torch.serialization.get_unsafe_globals_in_checkpoint(stream):
+        raise BarahaError(
+            f"the state of {checkpoint.recipe.algo} could never be resumed, since it needs {min(unsafe)}; "
+            "its state_dict may hold only tensors, numbers and strings, in dicts and lists"
+        )
     write_atomically(folder / CHECKPOINT, stream.getvalue())
     write_atomically(folder / RECORD, json.dumps(checkpoint.record(), indent=2).encode() + b"\n")
+
+
+def _with_plain_numbers(value: Any) -> Any:
+    """NumPy's scalars creep into a state unnoticed, and a checkpoint is read without pickle's classes."""
+    if type(value) is dict:
+        return {key: _with_plain_numbers(part) for key, part in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(map(_with_plain_numbers, value))
+    return value.item() if isinstance(value, np.generic) else value
 
 
 def load_checkpoint(source: Path) -> Checkpoint:

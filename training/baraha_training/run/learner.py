@@ -1,6 +1,7 @@
 """An algorithm learning under a budget, with nothing on disk. Runs, `exploit` and benchmarks all use this one loop."""
 
 import contextlib
+import os
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -44,7 +45,7 @@ class Tick(NamedTuple):
     point: dict[str, float] | None  # A point of the learning curve, if one was due.
 
 
-class Share(NamedTuple):
+class UpdateReport(NamedTuple):
     """What an update did and cost, as one of the processes that shared it saw it."""
 
     update: Update
@@ -64,7 +65,7 @@ class Learner:
         recipe: With every setting written out, so that the run is the same when a later version changes a default.
         processes: How many `learn` shares each update among.
         wanted_processes: How many it would, if the algorithm allowed it.
-        signal: That of the last update: see `Share`.
+        signal: That of the last update: see `UpdateReport`.
     """
 
     def __init__(self, recipe: Recipe, device: str = "auto", *, new: bool = True, ranks: Ranks | None = None) -> None:
@@ -183,7 +184,7 @@ class Learner:
         progress.decisions += int(update.decisions)
         return update.metrics
 
-    def take_part(self, number: int, share_done: float, signal: int = 0) -> Share:
+    def take_part(self, number: int, share_done: float, signal: int = 0) -> UpdateReport:
         """This process's part of an update. Every rank calls it with the same `number` and `share_done`."""
         stopwatch = Stopwatch(helpers=self._update_threads > 1)
         with (
@@ -197,7 +198,7 @@ class Learner:
             if weights and not torch.cat(weights).isfinite().all():
                 raise BarahaError("training has diverged: the weights are no longer finite; try a lower learning_rate")
         reports = self.ranks.gather(torch.tensor([[stopwatch.cpu_seconds, signal]], dtype=torch.float64))
-        return Share(update, stopwatch.seconds, float(reports[:, 0].sum()), int(reports[:, 1].max()))
+        return UpdateReport(update, stopwatch.seconds, float(reports[:, 0].sum()), int(reports[:, 1].max()))
 
     def score(self) -> dict[str, float]:
         """Add a point to the learning curve."""
@@ -294,13 +295,18 @@ class Learner:
         return int(self.share_done * points) > int(scored.share_of(self.recipe.budget) * points)
 
 
-def _without_folders(value: object) -> object:
-    """A bot file gets passed around, so it names other files without their paths."""
+def _without_folders(value: object, is_path: bool = False) -> object:
+    """A bot file gets passed around, so it names other files without their folders."""
     if isinstance(value, dict):
-        names = numbered([str(_without_folders(key)) for key in value])
-        return dict(zip(names, map(_without_folders, value.values()), strict=True))
+        names = numbered([str(_without_folders(key, is_path)) for key in value])
+        parts = [_without_folders(part, key in ("opponents", "start_from")) for key, part in value.items()]
+        return dict(zip(names, parts, strict=True))
     if isinstance(value, list):
-        return list(map(_without_folders, value))
-    if isinstance(value, str) and value.startswith("mixture:"):
+        return [_without_folders(part) for part in value]
+    if not isinstance(value, str):
+        return value
+    if value.startswith("mixture:"):
         return "mixture"
-    return Path(value).name if isinstance(value, str) else value
+    # A setting of a user's own may be a path, or text with a slash in it.
+    is_path = is_path or Path(value).is_absolute() or os.path.exists(value)  # noqa: PTH110 (Path's may raise)
+    return Path(value).name if is_path else value

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from baraha_training.parallel.ranks import Ranks
     from baraha_training.run.learner import Learner
 
-# What a resumed run may change besides its budget: nothing that it learns from.
+# What a resumed run may change besides its budget. Other threads deal it other hands, but it learns the same way.
 _CHANGEABLE = ("threads", "curve_points", "curve_hands")
 
 

@@ -17,7 +17,7 @@ from baraha_training.parallel.local import CannotStartError, Workers
 from baraha_training.parallel.orders import Leader, Order, next_order
 from baraha_training.parallel.ranks import LostRankError, Ranks
 from baraha_training.run.folder import Checkpoint
-from baraha_training.run.learner import Learner, Share
+from baraha_training.run.learner import Learner, UpdateReport
 
 _SECONDS_FOR_LAST_WORDS = 2.0
 
@@ -29,13 +29,13 @@ class Team:
         self._learner = learner
         self._leader = leader
 
-    def update(self, number: int, share_done: float) -> Share:
+    def update(self, number: int, share_done: float) -> UpdateReport:
         if self._leader is None:
             return self._learner.take_part(number, share_done)
         with self._leader.ordering("update", (number, share_done)):
-            share = self._learner.take_part(number, share_done)
-        self._leader.note_update(share.seconds)
-        return share
+            report = self._learner.take_part(number, share_done)
+        self._leader.note_update(report.seconds)
+        return report
 
 
 class _LocalTeam(Team):
@@ -47,7 +47,7 @@ class _LocalTeam(Team):
         with self._or_else_alone():
             self._workers = Workers(_FollowerJob.of(learner), learner.processes)
 
-    def update(self, number: int, share_done: float) -> Share:
+    def update(self, number: int, share_done: float) -> UpdateReport:
         if self._workers and not self._leader:
             with self._or_else_alone():
                 self._workers.connect(self._learner.ranks)
@@ -56,7 +56,10 @@ class _LocalTeam(Team):
             return super().update(number, share_done)
         except LostRankError as error:
             if self._workers and (cause := self._workers.cause_of_death(_SECONDS_FOR_LAST_WORDS)):
-                raise LostRankError(f"{cause}; resume the run (--resume) to go on from its last checkpoint") from error
+                lost = LostRankError(f"{cause}; resume the run (--resume) to go on from its last checkpoint")
+                for traceback in self._workers.tracebacks()[:1]:
+                    lost.add_note(f"In that process:\n{traceback}")
+                raise lost from error
             raise
 
     def close(self) -> None:

@@ -121,8 +121,8 @@ def train(
         recipe: A TOML file of these keys, which the keywords override.
         resume: Go on with the run in `out`.
         device: Where the network runs, such as "cpu" or "cuda".
-        callback: Gets each point of the curve as a dict, and stops the run by returning False. If it raises, as a
-            sweep's pruner does, the run is saved first.
+        callback: Is called at each point of the curve, with that point as a dict, and stops the run by returning
+            False. If it raises, as a sweep's pruner does, the run is saved first.
         verbose: Write lines of progress to standard error. A terminal gets a bar in any case.
 
     Returns:
