@@ -34,7 +34,7 @@ MODULES = (
 GAMES = ("1234-v0", "123pass-v0")
 # Members that the package shares between its modules, and so have no underscore, but that are not promised.
 INTERNAL = {
-    "Game": {"exact", "race", "pay_losers", "zero_sum", "variants", "default_players"},
+    "Game": {"exact", "race", "pay_losers", "zero_sum", "with_slips", "variants", "default_players"},
     "Search": {"take_back", "redeal_hand"},
     "TextTable": {"question"},
     "Layout": {"positions"},
@@ -209,7 +209,7 @@ def _names_in_files():
 
 
 def _routes():
-    routes = make_app(Menu()).routes
+    routes = make_app(Menu(), store=None).routes
     return sorted(f"{route.path} {method}" for route in routes for method in getattr(route, "methods", None) or ())
 
 

@@ -35,7 +35,7 @@ def catalogue(game: Game) -> Iterator[Listing]:
             yield Listing(name, f"Today's {path.stem}", made)
     if CHAMPION in names:
         for name, slips in SLIPS.items():
-            made = f"The champion, with a lesser move {slips:.0%} of the time"
+            made = f"The champion, with a novice's move {slips:.0%} of the time"
             yield Listing(name, "A weaker level, for people", made)
     if EXPERT in names:
         about = "The champion, with look-ahead. Any bot file looks ahead as BOT+search, or BOT+search:N"

@@ -70,6 +70,11 @@ class ExactAnswers:
         return cast(TreeBuilder, importlib.import_module(self.module))
 
 
+# The policy of the levels `beginner` and `casual`. `with_slips(champion, greedy, masks, rate)` takes those two bots'
+# probabilities and the masks, each [B, A], and returns the probabilities of a player who errs as novices do, at `rate`.
+WithSlips = Callable[[np.ndarray, np.ndarray, np.ndarray, float], np.ndarray]
+
+
 @dataclass(frozen=True)
 class Race:
     """A race of reaction times that ends a hand. In play the times are drawn, and a person's is measured.

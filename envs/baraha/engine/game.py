@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from baraha.cards import card_names
-from baraha.engine.capabilities import ExactAnswers, ExtensiveForm, Race, Search
+from baraha.engine.capabilities import ExactAnswers, ExtensiveForm, Race, Search, WithSlips
 from baraha.engine.compiling import is_rule
 from baraha.engine.layout import Layout
 from baraha.engine.table import MAX_ACTIONS, MAX_SEATS, ActionSet, Table
@@ -207,6 +207,7 @@ class Game:
     # From bool [hands, seats] to the rewards of hands that just those seats lose. The arena pays a forfeit so.
     pay_losers: Callable[[np.ndarray], np.ndarray] | None = field(default=None, compare=False)
     zero_sum: bool = False  # A hand's rewards add up to 0, and its shares to 1.
+    with_slips: WithSlips | None = field(default=None, compare=False)
     # Names that stand for the game with these options, at its smallest table.
     variants: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, compare=False)
 

@@ -31,6 +31,11 @@ def _pay_losers(losers: np.ndarray) -> np.ndarray:
     return np.where(losers, -1.0, 1 / (losers.shape[1] - 1))
 
 
+def _with_slips(champion: np.ndarray, greedy: np.ndarray, masks: np.ndarray, rate: float) -> np.ndarray:
+    """A slip is to stare at the cards, as `greedy` does. A second choice would break up a set, and stall the round."""
+    return champion + rate * (greedy - champion)
+
+
 def _picture(table: Table, faces: Sequence[int]) -> np.ndarray:
     from baraha.games.pass_123.picture import draw  # Pillow is loaded only for those who want pictures.
 
@@ -75,5 +80,6 @@ GAME = Game(
     ),
     exact=ExactAnswers(f"{__name__}.seat_tree"),
     race=Race(set_time, loss_probabilities, set_loser),
+    with_slips=_with_slips,
     picture=_picture,
 )

@@ -13,6 +13,7 @@ from baraha.games.thai_1234.determinize import determinize, take_back
 from baraha.games.thai_1234.options import SHORT_DECKS, Deck
 from baraha.games.thai_1234.plays import NUM_ACTIONS
 from baraha.games.thai_1234.redeal import redeal
+from baraha.games.thai_1234.slips import with_slips
 from baraha.games.thai_1234.table import MAX_PLAYERS, TABLE
 from baraha.games.thai_1234.text import Words1234
 
@@ -72,5 +73,6 @@ GAME = Game(
         zero_sum=True,
     ),
     exact=ExactAnswers(f"{__name__}.public_tree", observes_history=True),
+    with_slips=with_slips,
     picture=_picture,
 )
