@@ -9,6 +9,14 @@ settings.register_profile("long", settings.get_profile("quick"), max_examples=10
 settings.load_profile("quick")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_data_folder(tmp_path_factory):
+    """Tests name their own with --data. This keeps one that forgot from writing among the user's matches."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
+        yield
+
+
 def pytest_addoption(parser):
     parser.addoption("--rewrite-recorded", action="store_true", help="write the hands in tests/recorded afresh")
 

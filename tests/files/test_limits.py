@@ -19,7 +19,7 @@ from baraha.engine.table import MAX_ACTIONS, MAX_SEATS
 from baraha.errors import BarahaError
 from baraha.games.pass_123.options import MOST_PASSES
 from baraha.play import replay
-from baraha_app.web import guard, live
+from baraha_app.web import guard, match, rooms, store
 from baraha_training import settings
 from baraha_training.benchmark import suite
 from baraha_training.run.recipe import MAX_TABLE_SIZES, make_recipe
@@ -171,6 +171,10 @@ def test_the_manual_states_the_limits_that_the_code_has():
         "Tasks in a suite": f"{suite.MAX_ENTRIES}",
         "Seeds in a suite": f"{suite.MAX_SEEDS}",
         "A request's body, a replay to open included": f"{guard.MAX_BODY // 1024} KB",
-        "Matches at once": f"{live.MOST_MATCHES}",
+        "Matches open at once": f"{rooms.MOST_OPEN}",
+        "Matches kept for one browser": f"{store.MOST_MATCHES_A_BROWSER}",
+        "Matches kept in all": f"{store.MOST_MATCHES:,}",
+        "Hands in a match": f"{match.MOST_HANDS:,}",
+        "Characters in a person's name": f"{match.LONGEST_NAME}",
     }
     assert {name: stated.get(name) for name in limits} == limits

@@ -46,7 +46,7 @@ def test_load_bot_and_opponents_and_the_menu(folder):
     for spec in (BOT, Path(BOT)):
         assert baraha.load_bot(spec, "123pass").info.game == "123pass-v0"
     baraha.gym_env("123pass", opponents=BOT).reset(seed=0)
-    assert Menu([BOT]).specs("123pass", ["บอท หนึ่ง"]) == [BOT]
+    assert Menu([BOT]).choose(make_setup("123pass").game, "บอท หนึ่ง").identity
 
 
 def test_arena(folder):

@@ -18,7 +18,7 @@ def valid(request):
 
 @given(data=st.data())
 def test_any_replay_can_be_shown_and_saved_again_or_is_refused(folder, valid, data):
-    fields = data.draw(changed(valid, ["measured", "seat", "seconds", "ranks", "attention"]))
+    fields = data.draw(changed(valid, ["measured", "missed", "seat", "seconds", "ranks", "attention"]))
     path = folder / "hand.json"
     path.write_bytes(data.draw(saved(json.dumps(fields, indent=1))))
     replay = None

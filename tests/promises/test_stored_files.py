@@ -17,6 +17,7 @@ from baraha.bots import bot_file, tabular
 from baraha.exact import results as exact
 from baraha.play import replay
 from baraha.play.replay import read_replay
+from baraha_app.web import store as kept_matches
 from baraha_training.benchmark import results, store, suite
 from baraha_training.exploit import results as exploit
 from baraha_training.run import folder as run_folder
@@ -81,6 +82,7 @@ def probabilities(path, game):
         ("recipe", recipe.FORMAT_VERSION),
         ("suite", suite.FORMAT_VERSION),
         ("replay", replay.FORMAT_VERSION),
+        ("matches", kept_matches.FORMAT_VERSION),  # tests/app/web/test_kept_matches.py opens it.
         ("arena", arena.RESULTS_VERSION),
         ("exploit", exploit.RESULTS_VERSION),
         ("benchmark", max(store.FORMAT_VERSION, results.RESULTS_VERSION)),

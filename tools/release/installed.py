@@ -4,6 +4,7 @@ import http.client
 import json
 import os
 import re
+import secrets
 import subprocess
 import sysconfig
 from collections.abc import Iterator
@@ -42,7 +43,7 @@ curve_hands = 100
 algorithms.sb3.settings = { tables = 64 }
 tasks.only = { game = "1234", references = ["greedy"] }
 """
-_JSON = {"content-type": "application/json"}
+_HEADERS = {"content-type": "application/json", "cookie": f"baraha={secrets.token_urlsafe(32)}"}
 
 
 class Installed:
@@ -121,7 +122,7 @@ class Installed:
             self.run("python", "-c", "import baraha_app; print(baraha_app.__path__[0])").strip(), "web/static"
         )
         files = {f"/{path.relative_to(static).as_posix()}": path for path in static.rglob("*") if path.is_file()}
-        with self._start("serve --host 127.0.0.1 --port 0") as server:
+        with self._start("serve --host 127.0.0.1 --port 0 --data kept") as server:
             try:
                 started = re.search(r"http://127\.0\.0\.1:(\d+)/", server.stdout.readline())
                 require(started, "the server did not start")
@@ -129,7 +130,10 @@ class Installed:
                 for address, path in {"/": static / "index.html", **files}.items():
                     require(_fetch(port, address) == path.read_bytes(), f"the server spoils {address}")
                 for game in GAMES:
-                    require(b"Champion" in _fetch(port, "/api/matches", {"game": game}), f"no champion sits at {game}")
+                    _fetch(port, "/api/matches", {"game": game, "key": f"{game:-<16}"})
+                    latest = json.loads(_fetch(port, "/api/matches"))["matches"][0]
+                    is_dealt = (latest["game"], latest["number"]) == (game, 1)
+                    require(is_dealt and "Champion" in str(latest["seats"]), f"no champion was dealt into {game}")
             finally:
                 server.kill()
         return len(files)
@@ -150,9 +154,7 @@ def _answer(shown: str) -> str:
     """Ask for a hint where cards are wanted, and then follow it."""
     if not shown.endswith(("Play> ", "Pass> ")):
         return ""
-    if hint := re.search(r"%  (raise|pass)\b.* with (.*\S)", shown):
-        return f"{hint[1]} {hint[2]}"
-    if hint := re.search(r"%  pass the (\w+) ", shown):
+    if hint := re.search(r"To follow the advice, type: (.*\S)", shown):
         return hint[1]
     require("hint" not in shown.splitlines()[:1], f"cannot follow the hint:\n{shown}")
     return "hint"
@@ -161,7 +163,7 @@ def _answer(shown: str) -> str:
 def _fetch(port: int, address: str, body: object = None) -> bytes:
     connection = http.client.HTTPConnection("127.0.0.1", port, timeout=_PATIENCE)
     try:
-        connection.request(*(("POST", address, json.dumps(body)) if body else ("GET", address)), headers=_JSON)
+        connection.request(*(("POST", address, json.dumps(body)) if body else ("GET", address)), headers=_HEADERS)
         reply = connection.getresponse()
         require(reply.status == 200, f"{address} got status {reply.status}")
         return reply.read()

@@ -28,9 +28,10 @@ def play(
         typer.Option(metavar="NAME", help="The race in 123pass: relaxed, steady, sharp or untimed.  [default: steady]"),
     ] = None,
     pace: Annotated[float, typer.Option(metavar="SECONDS", help="The pause before each bot's move.")] = 0.9,
-    hands: Annotated[int | None, typer.Option(metavar="N", min=1, help="Stop after this many hands.")] = None,
+    hands: Annotated[int | None, count_option("N", "Stop after this many hands.")] = None,
     save: Annotated[
-        Path | None, typer.Option(metavar="DIR", parser=read_path, help="Save every hand there as a replay.")
+        Path | None,
+        typer.Option(metavar="DIR", parser=read_path, help="Save every hand there as a replay, under a new name."),
     ] = None,
     seed: Annotated[int | None, count_option("S", "Decides the deals and the bots' choices.")] = None,
     option: GameOptions = None,
@@ -40,27 +41,35 @@ def play(
 
     The last bot named fills the seats left over. Without --bots you play the champion.
     """
-    from baraha.arguments import overridden, real_number
+    from baraha.arguments import plain_keys, real_number, seed_or_random, whole_number
     from baraha.files import check_folder
     from baraha.games import make_setup
     from baraha_app.games import playable_for
-    from baraha_app.hosts.host import Request
+    from baraha_app.hosts.host import Settings
+    from baraha_app.hosts.solo import SoloMatch
     from baraha_app.terminal.keyboard import Keyboard
     from baraha_app.terminal.screen import Screen
 
-    named, specs = make_setup(game), read_bots(bots, more_bots)
-    found = named.game
+    named = make_setup(game)
+    playable = playable_for(named.game)
+    specs = read_bots(bots, more_bots)
     if players is None:
-        players = min(max(named.players, len(specs) + 1), found.max_players)
+        players = min(max(named.players, len(specs) + 1), named.game.max_players)
+    pace = real_number("--pace", pace, 0, 60)
+    if hands is not None:
+        whole_number("--hands", hands, 1, 10**9)
     if save:
         check_folder(save)
-    pace = real_number("--pace", pace, 0, 60)
     screen = Screen(ascii_only)
     keyboard = Keyboard(screen)
-    options = overridden(named.variant_options, read_assignments("--option", option))
-    request = Request(players, specs, speed and speed.lower(), options, seed, can_time=keyboard.live)
-    playable = playable_for(found)
-    host = playable.host(request)
+    settings = Settings(
+        players=players,
+        seed=seed_or_random(seed),
+        speed=None if speed is None else speed.strip().lower(),
+        options={**named.variant_options, **plain_keys(read_assignments("--option", option))},
+        can_time=keyboard.live,
+    )
+    match = SoloMatch(playable.host, settings, specs)
     if save:
         save.mkdir(parents=True, exist_ok=True)
-    playable.terminal(host, screen, keyboard, pace, save).play(hands)
+    playable.terminal(match, screen, keyboard, pace, save).play(hands)

@@ -16,13 +16,11 @@ class Playable:
         host: Runs a match, for the terminal and the browser alike.
         terminal: Shows that match in a terminal.
         static: The folder with the browser's `table.js` and `table.css`. It is served as `/games/NAME/`.
-        practice: The host that takes a saved hand up again at one of its decisions, if the game has one.
     """
 
     host: type[Host]
     terminal: type[TerminalTable]
     static: Path
-    practice: type[Host] | None = None
 
     @property
     def game(self) -> Game:

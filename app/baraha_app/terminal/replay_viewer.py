@@ -49,7 +49,7 @@ class Review:
             marks = [mark for choice in decisions if (mark := self._compare(champion, choice))]
             self.frames.append(Frame(f"Move {number} of {len(replay.moves)}", self._tell(events), marks, self._table()))
         if replay.forfeits:
-            reasons = [f"{self._names[each.seat]} forfeits: {each.reason}" for each in replay.forfeits]
+            reasons = [f"{self._names[forfeit.seat]} forfeits: {forfeit.reason}" for forfeit in replay.forfeits]
             self.frames.append(Frame("The forfeit", reasons, [], self._table()))
 
     def summary(self) -> list[tuple[str, str]]:
@@ -58,7 +58,7 @@ class Review:
 
     def _compare(self, champion: Bot, choice: Decision) -> str | None:
         describe = functools.partial(self._describe, observation=choice.observation, faces=self._hand.faces)
-        probabilities = champion.probabilities(choice.observation[None], choice.mask[None])[0].tolist()
+        probabilities = champion.probabilities(choice.observation[None], choice.mask[None])[0]
         best, *others = choices(probabilities, choice.mask, describe)
         self._choices[choice.seat] += bool(others)
         for played in others:

@@ -9,8 +9,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_BODY = 64 * 1024
 _TOO_LARGE = (413, f"a request's body may have up to {MAX_BODY // 1024} KB")
+_POLICY = b"default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 _ADDED_HEADERS = [
-    (b"content-security-policy", b"default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"),
+    (b"content-security-policy", _POLICY),
+    (b"referrer-policy", b"same-origin"),
     (b"x-content-type-options", b"nosniff"),
     (b"cache-control", b"no-cache"),
 ]
@@ -22,9 +24,15 @@ class Guard:
     def __init__(self, app: ASGIApp, address: str) -> None:
         self._app = app
         self._names = {"localhost", "127.0.0.1", "::1", address.lower()}
-        self._on_every_address = (listening := _as_ip(address)) is not None and listening.is_unspecified
+        listening = as_ip(address)
+        self._on_every_address = listening is not None and listening.is_unspecified
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "websocket":
+            # Browsers let any site open one of these, cookies and all, so its origin must be checked here.
+            if self._objection(scope) or not scope["path"].startswith("/api/") or not scope["path"].endswith("/feed"):
+                return await send({"type": "websocket.close"})
+            return await self._app(scope, receive, send)
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
 
@@ -66,10 +74,10 @@ class Guard:
         if parts.netloc != host or parts.username is not None or not parts.hostname:
             return False
         # Another site can point a name of its own at this machine, but never a bare address.
-        return parts.hostname in self._names or (self._on_every_address and _as_ip(parts.hostname) is not None)
+        return parts.hostname in self._names or (self._on_every_address and as_ip(parts.hostname) is not None)
 
 
-def _as_ip(name: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+def as_ip(name: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
     try:
         return ipaddress.ip_address(name)
     except ValueError:

@@ -1,169 +1,157 @@
-"""The page, and the API that it plays through."""
+"""The page, and the API that it plays through. Commands come as requests, and their results go out over WebSockets."""
 
 import asyncio
-import itertools
+import contextlib
+import hashlib
 import json
 import mimetypes
-from collections.abc import Callable
-from typing import Any
+import re
+import secrets
+from typing import Annotated
 
-import fastapi
-from fastapi import FastAPI, Response
+from fastapi import Body, Depends, FastAPI, Request, Response, WebSocket, WebSocketDisconnect
 from fastapi.exceptions import RequestValidationError
+from fastapi.requests import HTTPConnection
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 
-from baraha.arena.duplicate import lineup_of
-from baraha.arguments import seed_or_random
-from baraha.display import note
-from baraha.engine.setup import Setup
-from baraha.engine.table import MAX_SEATS
 from baraha.errors import BarahaError
-from baraha.play.replay import MAX_MOVES, Replay, sound_replay
-from baraha_app.games import PLAYABLE, playable_for
-from baraha_app.hosts.host import Host, Request, View
-from baraha_app.hosts.opponents import CHAMPION, numbered
-from baraha_app.reviews import review, reviewed_seat, watched
+from baraha_app.games import PLAYABLE
+from baraha_app.hosts.host import RefusedError
+from baraha_app.web.commands import AnyCommand, NewMatch, NewPractice, Table
+from baraha_app.web.feed import Feed
 from baraha_app.web.guard import Guard
-from baraha_app.web.live import LiveMatch, LiveMatches, aside
+from baraha_app.web.invitations import invitation
+from baraha_app.web.match import NotAllowedError, StaleError
 from baraha_app.web.menu import Menu
 from baraha_app.web.review_page import STATIC
+from baraha_app.web.room import BusyError, GoneError, Room
+from baraha_app.web.rooms import Rooms
+from baraha_app.web.store import StorageError, Store
+from baraha_app.web.studies import Studies, read_sent_replay
+from baraha_app.web.threads import aside
 
-SECONDS_TO_WATCH = 90
-
-
-class Body(BaseModel):
-    model_config = ConfigDict(strict=True, extra="forbid")
-
-
-class NewMatch(Body):
-    game: str
-    players: int | None = None
-    bots: list[str] = Field(default=[], max_length=MAX_SEATS)
-    speed: str | None = None
+COOKIE = "baraha"
+COOKIE_DAYS = 400  # the most that browsers allow; each visit renews it
+_SECRET = re.compile(r"[\w-]{43}", re.ASCII)
+_STATUSES = {NotAllowedError: 403, GoneError: 404, StaleError: 409, BusyError: 503, StorageError: 507}
 
 
-class Turn(Body):
-    turn: int
+def _secret_of(connection: HTTPConnection) -> str | None:
+    secret = connection.cookies.get(COOKIE, "")
+    return secret if _SECRET.fullmatch(secret) else None
 
 
-class TurnWithMove(Turn):
-    move: dict[str, Any]
+async def _browser_of(connection: HTTPConnection) -> str:
+    """Who is asking. Only a hash of the secret is kept, so the database cannot be used to take a seat."""
+    secret = _secret_of(connection)
+    if secret is None:
+        raise NotAllowedError("The table needs a cookie to know whose seat is whose. Allow cookies, and reload.")
+    return hashlib.sha256(secret.encode()).hexdigest()[:32]
 
 
-class Practice(Body):
-    replay: dict[str, Any]
-    moves_made: int = Field(ge=0, le=MAX_MOVES)
+Browser = Annotated[str, Depends(_browser_of)]
 
 
-def make_app(
-    menu: Menu, address: str = "127.0.0.1", seed: int | None = None, matches: LiveMatches | None = None
-) -> FastAPI:
-    live = matches or LiveMatches()
-    reviewing, watches = asyncio.Semaphore(1), itertools.count()  # One review at a time leaves the rest to matches.
+def make_app(menu: Menu, store: Store, address: str = "127.0.0.1", seed: int | None = None) -> FastAPI:
+    """`address` is where the server listens, and `seed` decides every match's cards."""
+    rooms = Rooms(menu, store, seed)
+    studies = Studies(menu, seed)
     app = FastAPI(openapi_url=None)  # Its pages of documentation would fetch scripts from other hosts.
     app.add_middleware(Guard, address=address)
     for fault in (BarahaError, HTTPException, RequestValidationError, ValidationError):
         app.add_exception_handler(fault, _explain)
 
-    async def change(match: LiveMatch, turn: int, make: Callable[[Host], list[View]]) -> Response:
-        return JSONResponse(await match.change(turn, make))
+    # The lobby
 
-    async def begin(make_host: Callable[[], Host]) -> Response:
-        return await change(await aside(lambda: live.open(make_host)), 0, lambda host: host.deal())
+    @app.get("/api/games")
+    async def games(request: Request) -> Response:
+        """The page asks for this first, so it is where a browser gets its secret."""
+        response = JSONResponse(menu.view())
+        secret = _secret_of(request) or secrets.token_urlsafe(32)
+        response.set_cookie(COOKIE, secret, max_age=COOKIE_DAYS * 86_400, httponly=True, samesite="strict")
+        return response
 
-    async def reviewed(read: Callable[[], Replay]) -> View:
-        async with reviewing:
-            return await aside(lambda: review(read(), menu.load))
-
-    @app.post("/api/matches/{match_id}/moves")
-    async def move(match_id: str, body: TurnWithMove) -> Response:
-        match = live.find(match_id)
-        made = match.host.moves.validate_python(body.move)
-        return await change(match, body.turn, lambda host: host.act(made))
-
-    @app.post("/api/matches/{match_id}/deals")
-    async def deal(match_id: str, body: Turn) -> Response:
-        return await change(live.find(match_id), body.turn, lambda host: host.deal())
-
-    @app.post("/api/matches/{match_id}/retries")
-    async def retry(match_id: str, body: Turn) -> Response:
-        return await change(live.find(match_id), body.turn, lambda host: host.resume())
+    @app.get("/api/matches")
+    async def kept_matches(browser: Browser) -> Response:
+        return JSONResponse({"matches": await rooms.listing(browser), "notice": store.notice})
 
     @app.post("/api/matches")
-    async def open_match(body: NewMatch) -> Response:
-        host, names = menu.host(body.game), menu.names(body.game)
-        request = Request(body.players, menu.specs(body.game, body.bots), body.speed, {}, seed, True, menu.load, names)
-        return await begin(lambda: host(request))
+    async def open_match(browser: Browser, body: NewMatch) -> Response:
+        return JSONResponse({"id": await rooms.open_match(browser, body)})
 
     @app.post("/api/practices")
-    async def practise(body: Practice) -> Response:
-        replay = _played_through(json.dumps(body.replay).encode())
-        game = replay.dealt().setup.game
-        practice: Any = playable_for(game).practice
-        if practice is None:
-            raise BarahaError(f"a hand of {game.name} cannot be tried again")
-        seat = reviewed_seat(replay)
-        specs = [menu.spec_for_seat(game.name, name) for other, name in enumerate(replay.names) if other != seat]
-        request = Request(len(replay.names), specs, None, replay.options, seed, True, menu.load, menu.names(game.name))
-        return await begin(lambda: practice(request, replay, seat, body.moves_made))
-
-    @app.get("/api/matches/{match_id}")
-    async def resume(match_id: str) -> Response:
-        return JSONResponse(live.find(match_id).view())
+    async def open_practice(browser: Browser, body: NewPractice) -> Response:
+        replay = await aside(lambda: read_sent_replay(json.dumps(body.replay).encode()))
+        return JSONResponse({"id": await rooms.open_practice(browser, body.key, replay, body.moves_made, body.pace)})
 
     @app.delete("/api/matches/{match_id}")
-    async def leave(match_id: str) -> Response:
-        live.close(match_id)
+    async def delete_match(browser: Browser, match_id: str) -> Response:
+        await rooms.delete(match_id, browser)
+        return JSONResponse({})
+
+    # At a table
+
+    @app.websocket("/api/matches/{match_id}/feed")
+    async def feed(socket: WebSocket, match_id: str, hand: int | None = None, steps: int = 0) -> None:
+        await socket.accept()
+        with contextlib.suppress(WebSocketDisconnect):
+            try:
+                browser = await _browser_of(socket)
+                await _push(socket, await rooms.find(match_id, browser), Feed(browser, hand, max(steps, 0)))
+            except BarahaError as error:
+                await socket.send_json({"gone": str(error)})
+
+    @app.post("/api/matches/{match_id}/commands")
+    async def command(browser: Browser, match_id: str, body: Annotated[AnyCommand, Body()]) -> Response:
+        """Status 200 says that it is done, and on the disk."""
+        room = await rooms.find(match_id, browser)
+        await room.change(lambda match: body.carry_out(room, match, browser))
         return JSONResponse({})
 
     @app.get("/api/matches/{match_id}/hint")
-    async def hint(match_id: str) -> Response:
-        return JSONResponse(await live.find(match_id).hint())
+    async def hint(browser: Browser, match_id: str) -> Response:
+        room = await rooms.find(match_id, browser)
+        return JSONResponse(await room.hint(browser))
 
-    @app.get("/api/matches/{match_id}/replay")
-    async def replay(match_id: str) -> Response:
-        match = live.find(match_id)
-        text = _finished(match, number := match.view().get("number", 0)).to_json()
-        disposition = {"content-disposition": f'attachment; filename="baraha-{match.host.game.name}-{number}.json"'}
-        return Response(text, headers=disposition, media_type="application/json")
+    @app.get("/api/matches/{match_id}/invitation")
+    async def invite(browser: Browser, match_id: str, request: Request) -> Response:
+        room = await rooms.find(match_id, browser)
+        room.match.seat_of(browser)
+        return JSONResponse(await aside(lambda: invitation(match_id, address, request.headers["host"])))
 
-    @app.get("/api/matches/{match_id}/reviews/{number}")
-    async def review_of_a_match(match_id: str, number: int) -> Response:
-        saved = _finished(match := live.find(match_id), number)
-        if number not in match.reviews:
-            match.reviews[number] = await reviewed(lambda: saved)
-        return JSONResponse(match.reviews[number])
+    # Finished hands
+
+    @app.get("/api/matches/{match_id}/hands")
+    async def hands(browser: Browser, match_id: str) -> Response:
+        room = await rooms.find(match_id, browser)
+        seat = room.match.seat_of(browser)
+        results = [
+            {"number": hand.number, "result": room.match.host.result(json.loads(hand.replay)["rewards"][seat])}
+            for hand in await room.finished_hands(browser)
+        ]
+        return JSONResponse(results)
+
+    @app.get("/api/matches/{match_id}/hands/{number}/replay")
+    async def replay(browser: Browser, match_id: str, number: int) -> Response:
+        room = await rooms.find(match_id, browser)
+        return Response(await _replay_of(room, browser, number), media_type="application/json")
+
+    @app.get("/api/matches/{match_id}/hands/{number}/review")
+    async def review_of_a_hand(browser: Browser, match_id: str, number: int) -> Response:
+        room = await rooms.find(match_id, browser)
+        seat = room.match.seat_of(browser)
+        return JSONResponse(await studies.review(await _replay_of(room, browser, number), seat, is_reader=True))
 
     @app.post("/api/reviews")
-    async def review_of_a_file(request: fastapi.Request) -> Response:
-        content = await request.body()
-        return JSONResponse(await reviewed(lambda: _played_through(content)))
+    async def review_of_a_file(request: Request, seat: int | None = None) -> Response:
+        return JSONResponse(await studies.review(await request.body(), seat))
 
     @app.post("/api/watches")
-    async def watch(body: NewMatch) -> Response:
-        setup, specs = Setup(menu.host(body.game).game, body.players), menu.specs(body.game, body.bots) or [CHAMPION]
-        specs = [specs[index] for index in lineup_of(len(specs), setup.players)]
-        names, own_seed = numbered([menu.names(body.game)[spec] for spec in specs]), seed_or_random(seed)
-
-        def play() -> View:
-            bots = {spec: menu.load(spec, setup, own_seed) for spec in set(specs)}
-            try:
-                return watched(setup, [bots[spec] for spec in specs], names, own_seed + next(watches))
-            except BarahaError as error:  # It may name a path.
-                note(f"In a hand of {body.game} to watch: {error}")
-                raise BarahaError("a bot failed to move, and the server's terminal says why") from None
-
-        try:
-            return JSONResponse(await aside(play, SECONDS_TO_WATCH))
-        except TimeoutError:
-            raise BarahaError(f"these bots did not finish a hand in {SECONDS_TO_WATCH} seconds") from None
-
-    @app.get("/api/games")
-    async def games() -> Response:
-        return JSONResponse(menu.view())
+    async def watch(body: Table) -> Response:
+        return JSONResponse(await studies.watch(body))
 
     for suffix, kind in {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}.items():
         mimetypes.add_type(kind, suffix)  # Windows may say otherwise, and browsers then refuse the file.
@@ -173,17 +161,24 @@ def make_app(
     return app
 
 
-def _finished(match: LiveMatch, number: int) -> Replay:
-    if number not in match.finished:  # A replay holds every card.
-        raise BarahaError("a hand can be saved or reviewed once it is over")
-    return match.finished[number]
-
-
-def _played_through(content: bytes) -> Replay:
+async def _push(socket: WebSocket, room: Room, feed: Feed) -> None:
+    """Send the feed's messages until it ends, or the page goes. The page itself sends nothing this way."""
+    await room.connect(feed)
+    page_has_gone = asyncio.ensure_future(socket.receive())
+    page_has_gone.add_done_callback(lambda _: feed.end())
     try:
-        return sound_replay(content)
-    except BarahaError as error:
-        raise BarahaError(f"that replay cannot be read: {error}") from None
+        while message := await feed.next_message():
+            await socket.send_json(message)
+    finally:
+        page_has_gone.cancel()
+        room.disconnect(feed)
+
+
+async def _replay_of(room: Room, browser: str, number: int) -> bytes:
+    hands = await room.finished_hands(browser, number)
+    if not hands:
+        raise RefusedError("That hand was not kept.")
+    return hands[0].replay.encode()
 
 
 async def _explain(_: object, error: Exception) -> Response:
@@ -193,4 +188,5 @@ async def _explain(_: object, error: Exception) -> Response:
     if isinstance(error, RequestValidationError | ValidationError):
         fault = error.errors()[0]
         reason = f"{'.'.join(map(str, fault['loc'])) or 'move'}: {fault['msg']}"
-    return JSONResponse({"error": reason.encode(errors="replace").decode()}, 422)
+    status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 422)
+    return JSONResponse({"error": reason.encode(errors="replace").decode()}, status)

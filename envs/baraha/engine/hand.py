@@ -1,13 +1,13 @@
 """One recorded table, played a seat at a time."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
 from baraha.arguments import seed_or_random
 from baraha.engine.chance import table_keys
 from baraha.engine.game import Event
-from baraha.engine.history import Timing, as_table
+from baraha.engine.history import as_table
 from baraha.engine.kernels import ILLEGAL, NO_ROOM
 from baraha.engine.setup import Setup
 from baraha.engine.table import Table
@@ -106,10 +106,10 @@ class Hand:
             PLAYED.decisions += 1
         return waiting != ILLEGAL
 
-    def move(self, actions: Sequence[int], timing: Timing | None = None) -> None:
-        """Play the legal actions of the seats to move, in seat order."""
-        if timing is not None:
-            self.tables.set_time(0, timing)
+    def move(self, actions: Sequence[int], times: Mapping[int, float] | None = None) -> None:
+        """Play the legal actions of the seats to move, in seat order. `times` are measured seconds by seat."""
+        for seat, seconds in (times or {}).items():
+            self.tables.set_time(0, seat, seconds)
         for seat, action in zip(self.seats_to_move, actions, strict=True):
             if not self.answer(seat, action):
                 raise self.tables.illegal_action(0, seat, action)

@@ -1,8 +1,8 @@
 """A hand's events, told from its deal and its moves."""
 
 import copy
-from collections.abc import Sequence
-from typing import NamedTuple, Self
+from collections.abc import Mapping, Sequence
+from typing import Self
 
 import numpy as np
 
@@ -10,13 +10,6 @@ from baraha.engine.game import Event
 from baraha.engine.kernels import TURN_COLUMNS
 from baraha.engine.setup import Setup
 from baraha.engine.table import Table
-
-
-class Timing(NamedTuple):
-    """A person's measured time in the race that ends a hand. It replaces the drawn one."""
-
-    seat: int
-    seconds: float
 
 
 def as_table(records: np.ndarray, row: int = 0) -> Table:
@@ -36,12 +29,13 @@ class History:
         self.known_to: list[list[Event]] = [[] for _ in range(setup.players)]
         self._add(list(setup.game.words.deal_events(as_table(self._records), faces)))
 
-    def tell(self, actions: Sequence[int], timing: Timing | None = None) -> None:
-        """Add the events of the next move."""
+    def tell(self, actions: Sequence[int], times: Mapping[int, float] | None = None) -> None:
+        """Add the events of the next move. `times` are people's measured seconds by seat, if it runs a race."""
         game = self._setup.game
         before = as_table(self._records.copy())
-        if timing and game.race:
-            game.race.set_time(as_table(self._records), timing.seat, timing.seconds)
+        if times and game.race:
+            for seat, seconds in times.items():
+                game.race.set_time(as_table(self._records), seat, seconds)
         turns = np.zeros((1, len(TURN_COLUMNS)), np.int64)
         moves = np.zeros((1, 1, len(actions)), np.int64)
         first_seat = 0 if game.simultaneous else int(before.turn)

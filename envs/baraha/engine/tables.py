@@ -10,7 +10,7 @@ import numpy as np
 from baraha.engine import kernels
 from baraha.engine.chance import STRIDE, scramble
 from baraha.engine.game import Event
-from baraha.engine.history import History, Timing, as_table
+from baraha.engine.history import History, as_table
 from baraha.engine.setup import Setup, agent_name
 from baraha.engine.table import ANY_DEALER
 from baraha.engine.worker_pool import WorkerPool
@@ -110,7 +110,7 @@ class Tables:
         # These are by row, for the few tables that have one.
         self._histories: dict[int, History] = {}
         self._faces: dict[int, Sequence[int]] = {}  # where a fixed deck held other cards than the setup's
-        self._timings: dict[int, Timing] = {}
+        self._times: dict[int, dict[int, float]] = {}  # people's measured seconds, by row and seat
 
     def __len__(self) -> int:
         return len(self.records)
@@ -180,7 +180,7 @@ class Tables:
 
     def _deal(self, rows: np.ndarray, dealers: Any, stacked: bool) -> None:
         _forget_rows(self._histories, rows)
-        _forget_rows(self._timings, rows)
+        _forget_rows(self._times, rows)
         dealer_of_row = np.empty(len(rows), np.int64)
         dealer_of_row[:] = dealers
         dealt = self.records[:0] if self._dealt is None else self._dealt
@@ -206,7 +206,7 @@ class Tables:
         self.records[row] = self._dealt[row]
         self.turns[row, [kernels.ANSWERED, kernels.UNCHECKED, kernels.MOVES_MADE]] = 0
         self._histories.pop(row, None)
-        self._timings.pop(row, None)
+        self._times.pop(row, None)
 
     # Branching
 
@@ -329,12 +329,12 @@ class Tables:
         self.records["offenders"][rows] = offenders
         self.records["over"][rows] = True
 
-    def set_time(self, row: int, timing: Timing) -> None:
+    def set_time(self, row: int, seat: int, seconds: float) -> None:
         """Give a seat its measured time in the race that the next move runs."""
-        if self.game.race is None or timing.seat >= self.setup_at(row).players:
-            raise BarahaError(f"seat {timing.seat} of this game has no time to measure")
-        self.game.race.set_time(as_table(self.records, row), timing.seat, timing.seconds)
-        self._timings[row] = timing
+        if self.game.race is None or seat >= self.setup_at(row).players:
+            raise BarahaError(f"seat {seat} of this game has no time to measure")
+        self.game.race.set_time(as_table(self.records, row), seat, seconds)
+        self._times.setdefault(row, {})[seat] = seconds
 
     def make_room(self) -> None:
         """See that every recorded table has room for one more move."""
@@ -453,8 +453,8 @@ class Tables:
         at_once = self.setup_at(row).seats_at_once
         return list(map(tuple, self.moves[row, first : self.turns[row, kernels.MOVES_MADE], :at_once].tolist()))
 
-    def timing_at(self, row: int) -> Timing | None:
-        return self._timings.get(row)
+    def times_at(self, row: int) -> Mapping[int, float]:
+        return self._times.get(row, {})
 
     def deck_at(self, row: int) -> list[int]:
         """Every card, in the order in which the hand deals and draws them."""
@@ -473,7 +473,7 @@ class Tables:
         new_moves = self.moves_at(row, history.moves_told)
         for number, actions in enumerate(new_moves, start=1):
             is_last = number == len(new_moves)  # Only the last move of a hand can be its race.
-            history.tell(actions, self._timings.get(row) if is_last else None)
+            history.tell(actions, self._times.get(row) if is_last else None)
         forfeits = [
             Event("forfeit", offender, f"{agent_name(offender)} forfeits the hand with an illegal action")
             for offender in self.offenders_at(row)

@@ -1,1 +1,1 @@
-"""Matches between a person and bots, and saved hands."""
+"""What matches with people need of the library: bots in the other seats, and saved hands."""

@@ -5,25 +5,24 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.people import any_move, first_table_where, make, play_out, seated
+from app.people import Solo, any_move, first_table_where, make, play_out, seated
 from baraha.cards import parse_cards, rank_of
 from baraha.errors import BarahaError
 from baraha_app.games.thai_1234.high_card import draw_for_high_card, last_cards
-from baraha_app.games.thai_1234.host import Host1234
 from baraha_app.games.thai_1234.moves import WhichWayError
-from baraha_app.hosts.host import RefusedError, Request
+from baraha_app.hosts.host import RefusedError
 
 
 def facing(count, cards):
     """The person holds these cards and opens at this count, against one bot."""
-    host = Host1234(Request(2, ["greedy"], seed=0))
+    match = Solo("1234", 2)
     mine, turned_up = parse_cards(cards), 4 * (count - 1)
     rest = [card for card in range(52) if card not in [*mine, turned_up]]
     deck = [*itertools.chain(*zip(mine, rest[:5], strict=True)), turned_up, *rest[5:]]
-    deal = host.match.hand.deal
-    host.match.hand.deal = lambda seed, *_: deal(seed, deck, 1 - host.person)
-    host.deal()
-    return host
+    deal = match.hand.deal
+    match.hand.deal = lambda seed, *_: deal(seed, deck, 1 - match.seat)
+    match.deal()
+    return match
 
 
 @given(st.integers(2, 5), st.integers(0, 10**6))
@@ -40,25 +39,25 @@ def test_only_equal_ranks_draw_again_until_all_differ(players, seed):
 def test_seats_go_from_the_highest_card_down_and_the_highest_deals():
     seats_taken = set()
     for seed in range(30):
-        host = Host1234(Request(4, ["greedy"], seed=seed))
-        cut, deal, *_ = host.deal()
+        match = Solo("1234", 4, seed)
+        cut, deal, *_ = match.deal()
         ranks = [rank_of(*seat["shown"]) for seat in cut["table"]["seats"]]
         assert ranks == sorted(set(ranks), reverse=True)
         assert deal["table"]["dealer"] == 0
-        seats_taken.add(host.person)
+        seats_taken.add(match.seat)
     assert seats_taken == {0, 1, 2, 3}
 
 
 def test_the_winner_deals_and_tied_winners_share_the_point_and_draw_for_the_deal():
-    host, expected, ties = seated("1234", 5), [0.0] * 5, 0
+    match, expected, ties = seated("1234", 5), [0.0] * 5, 0
     for number in range(40):
-        rewards = play_out(host, number).match.hand.rewards()
+        rewards = play_out(match, number).hand.rewards()
         winners = [seat for seat in range(5) if rewards[seat] == max(rewards)]
         for seat in winners:
             expected[seat] += 1 / len(winners)
-        assert host.match.scores == pytest.approx(expected)
-        assert all(host.names[seat] in host.view()["outcome"]["headline"] for seat in winners)
-        first = host.deal()[0]["table"]
+        assert match.scores == pytest.approx(expected)
+        assert all(match.names[seat] in match.view()["outcome"]["headline"] for seat in winners)
+        first = match.deal()[0]["table"]
         drawn = {seat: known["shown"] for seat, known in enumerate(first["seats"]) if known["shown"]}
         assert list(drawn) == (winners if len(winners) > 1 else [])
         assert first["dealer"] == max(winners, key=lambda seat: drawn.get(seat, []))
@@ -82,55 +81,55 @@ def test_the_winner_deals_and_tied_winners_share_the_point_and_draw_for_the_deal
     ],
 )
 def test_a_refused_move_says_why_and_changes_nothing(move, reason):
-    host = facing(12, "2h 4h 7s 8h Kd")
-    before = host.view()
+    match = facing(12, "2h 4h 7s 8h Kd")
+    before = match.view()
     if "cards" in move:
         move = {**move, "kind": "play", "cards": parse_cards(move["cards"])}
     with pytest.raises(RefusedError, match=reason):
-        make(host, **move)
-    assert host.view() == before
+        make(match, **move)
+    assert match.view() == before
 
 
 @pytest.mark.parametrize(("way", "count"), [("raise", 14), ("pass", 12)])
 def test_cards_that_could_raise_or_pass_ask_which(way, count):
-    host, cards = facing(12, "2h 4h 7s 8h Kd"), parse_cards("2h 4h 8h")
+    match, cards = facing(12, "2h 4h 7s 8h Kd"), parse_cards("2h 4h 8h")
     with pytest.raises(WhichWayError, match="Which"):
-        make(host, kind="play", cards=cards)
-    make(host, kind="play", cards=cards, way=way)
-    assert host.view()["table"]["count"] == count
+        make(match, kind="play", cards=cards)
+    make(match, kind="play", cards=cards, way=way)
+    assert match.view()["table"]["count"] == count
     with pytest.raises(RefusedError, match="0 to 3"):
-        make(host, kind="draw", count=4)
+        make(match, kind="draw", count=4)
 
 
 @settings(max_examples=25, deadline=None)
 @given(st.integers(0, 10**6), st.sets(st.integers(0, 4), min_size=1), st.sampled_from(["raise", "pass"]))
 def test_the_table_accepts_just_what_the_engine_allows(seed, slots, way):
-    host = seated("1234", 2, seed)
-    if host.match.over:
+    match = seated("1234", 2, seed)
+    if match.host.over:
         return
     action = sum(1 << slot for slot in slots) + (-1 if way == "raise" else 30)
-    legal, hand = host.match.hand.is_legal(host.person, action), host.view()["table"]["hand"]
+    legal, hand = match.hand.is_legal(match.seat, action), match.view()["table"]["hand"]
     try:
-        make(host, kind="play", cards=[hand[slot] for slot in slots], way=way)
-        assert host.match.hand.moves[-1] == (action,) and legal
+        make(match, kind="play", cards=[hand[slot] for slot in slots], way=way)
+        assert match.hand.moves[-1] == (action,) and legal
     except RefusedError:
         assert not legal
 
 
 def test_every_move_of_a_bot_is_a_step_of_its_own():
-    host = Host1234(Request(5, ["greedy", "random"], seed=1))
-    steps = host.deal()[2:]
-    while prompt := host.view()["prompt"]:
-        steps += make(host, **any_move(prompt, random.Random(0)))
-    assert len(steps) == len(host.match.hand.moves)
+    match = Solo("1234", 5, 1, ["greedy", "random"])
+    steps = match.deal()[2:]
+    while prompt := match.view()["prompt"]:
+        steps += make(match, **any_move(prompt, random.Random(0)))
+    assert len(steps) == len(match.hand.moves)
     assert all(step["events"][0]["text"] for step in steps)
 
 
 def test_a_showdown_shows_the_hands_from_the_best_down():
-    host = first_table_where(lambda host: (host.view()["outcome"] or {}).get("rows"), "1234", players=5)
-    outcome = host.view()["outcome"]
+    match = first_table_where(lambda match: (match.view()["outcome"] or {}).get("rows"), "1234", players=5)
+    outcome = match.view()["outcome"]
     assert "stock ran out" in outcome["reason"]
-    assert host.match.hand.rewards()[outcome["rows"][0]["seat"]] == max(host.match.hand.rewards())
+    assert match.hand.rewards()[outcome["rows"][0]["seat"]] == max(match.hand.rewards())
 
 
 def test_a_hand_must_end_before_the_next_is_dealt():
@@ -139,8 +138,8 @@ def test_a_hand_must_end_before_the_next_is_dealt():
 
 
 def test_opponents_are_named_in_turn_order_and_must_fit():
-    host = seated("1234", 4, bots=["random", "greedy"])
-    in_turn = host.names[host.person + 1 :] + host.names[: host.person]
+    match = seated("1234", 4, bots=["random", "greedy"])
+    in_turn = match.names[match.seat + 1 :] + match.names[: match.seat]
     assert [name for name in in_turn if name != "Random"] == ["Greedy 1", "Greedy 2"]
     with pytest.raises(BarahaError, match="room for 1 bot, not 2"):
         seated("1234", 2, bots=["random", "greedy"])

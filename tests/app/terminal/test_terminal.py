@@ -49,17 +49,17 @@ def transcript_at_exit(child):
 
 
 def best_hint(child, prompt):
+    """What the hint says to type."""
     child.sendline("hint")
     child.expect(prompt)
-    return re.search(r"\d+%  (.*\S)", STYLE.sub("", child.before))[1]
+    return re.search(r"type: (.*\S)", STYLE.sub("", child.before))[1]
 
 
 def test_a_whole_hand_of_1234_in_colour(start, tmp_path):
     child = start("play", "1234", "--seed", "2", "--pace", "0")
     while (prompt := child.expect(["next hand, or save or quit> ", "Play> ", r"Enter (draws \d|to drop)> "])) != 0:
         if prompt == 1:
-            way, cards = re.match(r"(\w+).* with (.*)", best_hint(child, "Play> ")).groups()
-            child.sendline(f"{way} {cards.replace(' ', ',')}")
+            child.sendline(best_hint(child, "Play> "))
         else:
             child.sendline()
     child.sendline("save")
@@ -75,13 +75,13 @@ def test_a_whole_timed_round_of_123pass_in_plain_ascii(start, tmp_path):
     table = ["--players", "3", "--bots", "greedy", "--seed", "2", "--hands", "1", "--save", "hands"]
     child = start("play", "123pass", *table, NO_COLOR="1", LC_ALL="C")
     while child.expect(["Hit SPACE!", "Pass> "]):
-        child.sendline(re.match(r"pass the (\w+) ", best_hint(child, "Pass> "))[1])
+        child.sendline(best_hint(child, "Pass> "))
     child.send(" ")
     transcript = transcript_at_exit(child)
     assert transcript.isascii() and not COLOUR.search(transcript)
     assert "Pass!" in transcript and "You are down" in transcript and re.search(r"last\s+on\s+the\s+pile", transcript)
     reaction = float(re.search(r"You\s+reacted\s+in\s+([\d.]+)", transcript)[1])
-    assert read_replay(tmp_path / "hands" / "baraha-123pass-1.json").measured.seconds >= reaction - 0.01
+    assert read_replay(tmp_path / "hands" / "baraha-123pass-1.json").measured[0].seconds >= reaction - 0.01
 
 
 @pytest.mark.parametrize("key", ["c", "d"])

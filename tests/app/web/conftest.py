@@ -2,13 +2,15 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from app.web import pages
+from app.web.serving import serving
 from baraha_app.games.pass_123 import timing
 
 
 @pytest.fixture(scope="module")
-def address():
-    with pytest.MonkeyPatch.context() as patch, pages.serving() as address:
-        patch.setattr(timing, "LATEST_PILE", 0.25)  # for short shouts
+def address(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch, serving(tmp_path_factory.mktemp("kept")) as address:
+        patch.setattr(timing, "EARLIEST_PILE", 0.2)  # for short shouts
+        patch.setattr(timing, "LATEST_PILE", 0.25)
         yield address
 
 
@@ -20,22 +22,21 @@ def browser():
 
 @pytest.fixture
 def visit(browser, address):
-    """Opens the lobby. Afterwards, no script may have failed, and no page may have asked another host for anything."""
+    """Opens a page in a browser with its own cookies. No script may fail, and no page may ask another host."""
     contexts, faults = [], []
 
     def note(message):
-        if message.type == "error" and "Failed to load resource" not in message.text:
+        expected = ("Failed to load resource", "WebSocket connection", "establish a connection", "was interrupted")
+        if message.type == "error" and not any(text in message.text for text in expected):
             faults.append(message.text)
 
     def visit(device, at=address, before=lambda page: None):
         if pages.IN_FIREFOX and device.get("has_touch"):
             pytest.skip("a stock Firefox cannot be tapped")
-        contexts.append(context := browser.new_context(**device | pages.UNEMULATED))
-        context.set_default_timeout(pages.PATIENCE)
+        contexts.append(context := pages.confined(browser, device, at, faults.append))
         context.add_init_script(pages.WAIT_FOR_ANY_SLAP)
         context.on("console", note)
         context.on("weberror", lambda fault: faults.append(fault.error))
-        context.on("request", lambda sent: sent.url.startswith((at, "blob:", "data:")) or faults.append(sent.url))
         before(page := context.new_page())
         page.goto(at)
         return page

@@ -1,19 +1,34 @@
-"""The page in a real Chromium."""
+"""One person at the page, in a real browser."""
 
 import re
-import subprocess
-import sys
-from itertools import chain, product
-from types import SimpleNamespace
+from itertools import chain, combinations, product
 
 import pytest
 from playwright.sync_api import expect
 
-from app.people import BENCHMARK
-from app.web.pages import DESKTOP, PATIENCE, PHONE, cards, next_phase, saved_replay, sit_down
-from baraha_app.games.pass_123.host import HostPass
+from app.people import seated
+from app.web.pages import (
+    DESKTOP,
+    NARROW,
+    PHONE,
+    STILL,
+    boxes,
+    cards,
+    in_view,
+    keys_for_a_play,
+    make_a_move,
+    next_phase,
+    overlap,
+    play_the_hand,
+    press,
+    saved_replay,
+    servers_state,
+    sit_down,
+)
+from app.web.serving import SEED
 from baraha_app.games.pass_123.moves import Pass
-from baraha_app.hosts.host import Request
+
+FOCUSED = "() => document.activeElement.id || document.activeElement.dataset.card || document.activeElement.tagName"
 
 
 def side_of_next_seat(page):
@@ -23,16 +38,8 @@ def side_of_next_seat(page):
     return following.bounding_box()["x"] - page.locator(".seat.mine").bounding_box()["x"]
 
 
-def start_ids_with_a_hyphen(route):
-    """One match id in 64 starts so, and browsers refuse such a name for a lock."""
-    response = route.fetch(url=route.request.url.replace("/matches/-", "/matches/"))
-    answer = response.json()
-    route.fulfill(status=response.status, json=answer | ({"id": f"-{answer['id']}"} if "id" in answer else {}))
-
-
 def test_a_whole_hand_of_1234_by_mouse(visit):
-    page = visit(DESKTOP)
-    sit_down(page, "1234")
+    sit_down(page := visit(DESKTOP), "1234", opponents="Beginner")
     assert next_phase(page) == "play" and side_of_next_seat(page) > 0
     for card in page.locator("#hand button").all():
         card.click()
@@ -41,158 +48,197 @@ def test_a_whole_hand_of_1234_by_mouse(visit):
     while (phase := next_phase(page)) != "over":
         if phase == "play":
             page.click("#hint")
-            page.click("#hints button")
+            expect(page.locator("#hints .best")).to_contain_text("Advised")
+            page.click("#hints .best")
+        press(page, "Shift")
         page.click("#actions .primary")
     replay = saved_replay(page)
     winner = replay.names[replay.rewards.index(max(replay.rewards))]
     expect(page.locator("#headline")).to_contain_text(winner.replace("Human", "You"))
-    expect(page.locator("#log")).to_contain_text("Beginner 1 raises")
+    expect(page.locator("#log")).to_contain_text("Beginner 1")
     page.click("#next")
     expect(page.locator("#deal-number")).to_have_text("hand 2")
 
 
-def test_a_whole_timed_round_of_123pass_by_keyboard_alone(visit):
+def test_a_whole_timed_round_of_123pass_by_keyboard_alone_with_the_focus_never_lost(visit):
     page = visit(DESKTOP)
     page.wait_for_selector("#start")
-    for key in ["Tab", "ArrowRight", "Tab", "ArrowUp", "Tab", "g", "Tab", "Tab", "Enter"]:
-        page.keyboard.press(key)
+    press(page, "Tab", "ArrowRight", "Tab", "ArrowUp", "Tab", "g", "Tab", "Tab", "Tab", "Enter")
     assert next_phase(page) == "pass" and side_of_next_seat(page) < 0
     expect(page.locator(".seat .name")).to_have_text(["You", "Greedy 1", "Greedy 2"])
-    page.keyboard.press("r")
+    press(page, "r")
     expect(page.locator("#guide")).to_contain_text("four of a kind")
-    for key in ["Escape", "w", "1"]:
-        page.keyboard.press(key)
+    press(page, "Escape", "w", "Tab", "Space")  # Space on a card is that card's, and no slap.
     expect(page.locator("#hand [data-card=unseen]")).to_have_count(1)
     assert next_phase(page) == "pass"
-    page.keyboard.press("w")
-    waiting = """() => {
-        const { cue, phase } = document.querySelector("#room").dataset;
-        return cue || (phase === "pass" && phase);
-    }"""
-    while page.wait_for_function(waiting).json_value() == "pass":
-        page.keyboard.press("4")
-    page.wait_for_timeout(200)
-    page.keyboard.press("Space")
-    assert next_phase(page) == "over"
+    press(page, "w")
+    focused = set()
+    play_the_hand(page, check=lambda page: focused.add(page.evaluate(FOCUSED)))
+    assert focused == {"hand"} and page.evaluate(FOCUSED) == "next"
     expect(page.locator("#outcome li")).to_have_count(3)
     expect(page.locator(".pile > *")).to_have_count(3)
     reaction = float(re.search(r"You (?:reacted in|waited) ([\d.]+) s", page.inner_text("#outcome"))[1])
-    assert saved_replay(page).measured.seconds >= reaction - 0.01
+    assert saved_replay(page).measured[0].seconds >= reaction - 0.01
 
 
 def keys_to_four_of_a_kind():
     """The shortest way to it at the server's seed, among two greedy bots."""
     for slots in chain.from_iterable(product(range(4), repeat=count) for count in range(1, 7)):
-        host = HostPass(Request(3, ["greedy"], seed=6))
-        host.deal()
+        match = seated("123pass", 3, SEED)
         for slot in slots:
-            if host.view()["prompt"]["kind"] == "pass":
-                host.act(Pass(slot=slot))
-        if host.view()["prompt"].get("race", {}).get("complete"):
+            if match.view()["prompt"]["kind"] == "pass":
+                match.act(Pass(slot=slot))
+        if match.view()["prompt"].get("race", {}).get("complete"):
             return [str(slot + 1) for slot in slots]
     pytest.fail("choose another seed")
 
 
-def test_the_persons_own_four_of_a_kind_is_the_cue_and_a_reload_leaves_the_time_to_be_drawn(visit):
-    page = visit(DESKTOP | {"reduced_motion": "reduce"})
-    sit_down(page, "123pass", players="3", opponents="Greedy")
-    for key in keys_to_four_of_a_kind():
-        assert next_phase(page) == "pass"
-        page.keyboard.press(key)
-    page.wait_for_function("() => document.querySelector('#room').dataset.cue === 'cards'")
-    assert len({int(card) // 4 for card in cards(page)}) == 1
-    page.reload()
-    assert next_phase(page) == "slap"
-    page.click("#slap")
-    expect(page.locator("#outcome")).to_contain_text("drawn like a bot's")
-
-
-def test_a_slap_with_no_pile_is_reported_as_a_false_start(visit):
-    page = visit(DESKTOP | {"reduced_motion": "reduce"})
+def test_four_of_a_kind_is_its_own_cue_and_after_a_reload_the_time_is_drawn_but_false_starts_stand(visit):
+    sit_down(page := visit(STILL), "123pass", players="3")
     page.clock.install()
-    sit_down(page, "123pass", players="13", opponents="Greedy")
-    next_phase(page)
-    page.clock.pause_at(page.evaluate("Date.now() / 1000") + 3600)  # The shout then lasts as long as the test needs.
-    page.keyboard.press("1")
+    *earlier, last = keys_to_four_of_a_kind()
+    for key in earlier:
+        assert next_phase(page) == "pass"
+        press(page, key)
+    assert next_phase(page) == "pass"
+    page.clock.pause_at(page.evaluate("Date.now() / 1000") + 2)  # The shout then lasts as long as the test needs.
+    press(page, last)
     expect(page.locator("#message")).to_contain_text("Slap if")
-    page.keyboard.press("Space")
+    press(page, "Space")
     page.click("#arena")
     expect(page.locator("#message")).to_contain_text("False start")
     page.clock.resume()
+    assert next_phase(page) == "cue" and len({int(card) // 4 for card in cards(page)}) == 1
+    page.reload()
+    assert next_phase(page) == "slap"
+    page.click("#slap")
+    expect(page.locator("#outcome")).to_contain_text(re.compile("drawn like a bot's: .* for 2 false starts"))
+
+
+def test_an_untimed_round_by_touch_where_a_hint_lights_its_card_and_a_second_tap_does_nothing(visit):
+    sit_down(page := visit(PHONE), "123pass", players="3", speed="untimed")
     next_phase(page)
-    with page.expect_request("**/moves") as request:
-        page.keyboard.press("1")
-    assert request.value.post_data_json["move"]["false_starts"] == 2
-
-
-def test_an_untimed_round_by_touch_on_a_phone_with_reduced_motion(visit):
-    page = visit(PHONE)
-    sit_down(page, "123pass", players="3", opponents="Greedy", speed="untimed")
+    page.tap("#watch")
+    page.tap("#hand button >> nth=0")
+    expect(page.locator("#hand [data-card=unseen]")).to_have_count(1)
+    assert next_phase(page) == "pass"
+    with page.expect_response("**/hint") as hint:
+        page.tap("#hint")
+    advised = hint.value.json()["moves"][0]["move"]
+    expect(page.locator("#hand button").nth(advised["slot"])).to_have_class("advised")
+    expect(page.locator("#hand .advised")).to_have_count(1)
+    page.dblclick("#hints .best")
+    expect(page.locator("#watch" if advised["watch"] else "#look")).to_have_attribute("aria-pressed", "true")
+    assert servers_state(page)["question"] == "1.1" and next_phase(page) == "pass"
+    page.tap("#look")
     while (phase := next_phase(page)) != "over":
+        press(page, "Shift")
         page.tap("#hand button >> nth=3" if phase == "pass" else "#arena")
         assert page.evaluate("document.getAnimations().length") == 0
-    assert saved_replay(page).measured is None
+    assert saved_replay(page).measured == []
     page.tap("#show-record")
     assert sorted(page.locator("#scores b").all_inner_texts()) == ["0", "0", "1"]
 
 
-def test_thirteen_seats_fit_a_phone_without_overlapping(visit):
-    page = visit(PHONE)
+# A busy machine may put seconds between a test's two presses. To the page, all input now comes at one moment.
+ALL_AT_ONCE = "Object.defineProperty(Event.prototype, 'timeStamp', { get: () => 0 })"
+
+
+@pytest.mark.parametrize("device", ["keyboard", "mouse", "touch"])
+def test_a_repeated_input_never_answers_the_next_question(visit, device):
+    sit_down(page := visit(PHONE if device == "touch" else NARROW), "1234")
+    next_phase(page)
+    page.evaluate(ALL_AT_ONCE)
+    press(page, *keys_for_a_play(page))
+    box = page.locator("#play").bounding_box()
+    place = box["x"] + box["width"] / 2 + 12, box["y"] + box["height"] / 2
+    again = {"keyboard": lambda: page.keyboard.press("Enter"), "mouse": lambda: page.mouse.click(*place)}.get(
+        device, lambda: page.touchscreen.tap(*place)
+    )
+    again()
+    page.wait_for_selector("#draw-0")
+    assert page.evaluate("([x, y]) => document.elementFromPoint(x, y).id", place).startswith("draw")
+    again()
+    assert next_phase(page) == "draw" == servers_state(page)["prompt"]["kind"]
+    press(page, "Shift")
+    again()
+    expect(page.locator("#log")).to_contain_text("You draw")
+
+
+def test_a_focused_control_gets_its_own_keys(visit):
+    sit_down(page := visit(STILL), "1234")
+    next_phase(page)
+    press(page, "Tab", "Enter", "Tab", "Enter")
+    expect(page.locator("#hand [aria-pressed=true]")).to_have_count(2)
+    assert page.evaluate(FOCUSED) == cards(page)[1]
+    press(page, "Enter", "Shift+Tab", "Space")
+    expect(page.locator("#hand [aria-pressed=true]")).to_have_count(0)
+    page.focus("#rules")
+    press(page, "Enter")
+    expect(page.locator("#guide")).to_be_visible()
+    press(page, "Escape")
+    make_a_move(page, "play")  # Picking by number brings the focus back, so that Enter plays.
+    expect(page.locator("#actions .primary[id^=draw]")).to_be_focused()
+
+
+def test_nothing_covers_the_count_or_the_last_play_on_a_small_phone(visit):
+    page = visit(NARROW)
+    for players in "45":
+        sit_down(page, "1234", players=players)
+        for _ in range(2):
+            make_a_move(page, next_phase(page))
+        next_phase(page)
+        assert page.locator(".badge:visible").count() >= 3
+        press(page, "h")
+        page.wait_for_selector("#hints button")
+        for width, height in [(320, 568), (375, 553), (568, 320)]:
+            page.set_viewport_size({"width": width, "height": height})
+            page.evaluate("new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)))")
+            covers = boxes(page, ".seat > *, #hints")
+            assert not any(
+                overlap(*pair) for pair in product(boxes(page, ".count > *, .play:last-child .card"), covers)
+            )
+            assert not any(overlap(*pair) for pair in combinations(boxes(page, ".badge"), 2))
+            assert in_view(page, ".seat > *, #hints, #room nav button, #hand button")
+        page.go_back()
+
+
+@pytest.mark.parametrize("size", [(320, 568), (568, 320)])
+def test_thirteen_seats_can_be_read_on_a_small_phone(visit, size):
+    page = visit(NARROW | {"viewport": dict(zip(("width", "height"), size, strict=True))})
     sit_down(page, "123pass", players="13")
     next_phase(page)
-    parts = page.eval_on_selector_all(
-        ".avatar, .name, #room button",
-        "parts => parts.map((part) => [part.closest('.seat')?.dataset.seat, part.getBoundingClientRect().toJSON()])",
+    sizes = page.eval_on_selector_all(
+        ".name", "names => names.map((name) => parseFloat(getComputedStyle(name).fontSize))"
     )
-    assert all(box["left"] >= 0 and box["right"] <= 360 and box["bottom"] <= 700 for _, box in parts)
-    for seat, one in parts:
-        for other_seat, other in parts:
-            apart = one["right"] <= other["left"] or one["bottom"] <= other["top"]
-            apart = apart or other["right"] <= one["left"] or other["bottom"] <= one["top"]
-            assert apart or seat == other_seat
+    assert min(sizes) >= 10 and in_view(page, ".avatar, .name, #deal-number, #room button, #message")
+    assert not any(overlap(*pair) for pair in combinations(boxes(page, ".avatar, #message, #actions"), 2))
+    assert page.eval_on_selector("#message", "text => text.scrollHeight <= text.clientHeight")
+    page.click("#show-record")
+    assert page.locator("#log").bounding_box()["height"] > 100
 
 
-def test_a_reload_resumes_the_hand_and_another_tab_has_a_match_of_its_own(visit):
-    page = visit(DESKTOP | {"reduced_motion": "reduce"})
-    page.context.route(re.compile("/api/matches"), start_ids_with_a_hyphen)
-    sit_down(page, "1234", opponents="Greedy")
-    next_phase(page)
-    page.keyboard.press("h")
-    page.click("#hints button")
-    page.click("#actions .primary")
-    assert next_phase(page) == "draw"
+def test_after_a_closed_tab_the_lobby_offers_to_go_on_and_remembers_the_choices(visit, address):
+    sit_down(page := visit(STILL), "1234", players="3")
+    make_a_move(page, next_phase(page))
+    page.wait_for_selector("#draw-0")
     before = cards(page), page.inner_text("#log"), page.inner_text("#count")
+    context = page.context
+    page.close()
 
-    with page.expect_popup() as popup:  # Like a duplicated tab, it starts with a copy of this one's storage.
-        page.evaluate("void open(location.href)")
-    sit_down(popup.value, "123pass", opponents="Greedy")
-    assert next_phase(popup.value) == "pass"
-
-    page.reload()
-    assert next_phase(page) == "draw"
-    assert (cards(page), page.inner_text("#log"), page.inner_text("#count")) == before
+    (page := context.new_page()).goto(address)
+    expect(page.locator("#about-opponents")).to_contain_text("Greedy: Follows one simple rule")
+    assert [page.input_value(f"[name={name}]") for name in ("players", "pace")] == ["3", "brisk"]
+    page.click("#go-on")
+    assert next_phase(page) == "draw" and (cards(page), page.inner_text("#log"), page.inner_text("#count")) == before
+    play_the_hand(page)
     page.click("#leave")
-    page.click("#really-leave")
-    expect(page.locator("#start")).to_be_visible()
-
-
-def test_a_reload_resumes_the_hand_in_a_browser_that_denies_locks(visit):
-    page = visit(DESKTOP | {"reduced_motion": "reduce"})
-    sit_down(page, "1234", opponents="Greedy")
-    next_phase(page)
-    before = cards(page)
-    page.add_init_script("navigator.locks.request = () => Promise.reject(new DOMException('', 'SecurityError'))")
-    page.reload()
-    expect(page.locator("main:visible")).to_have_id("room")
-    assert cards(page) == before
-
-
-def test_the_command_serves_and_the_latency_benchmark_times_every_move():
-    command = [sys.executable, "-m", "baraha_app", "serve", "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            port = int(re.search(r"http://127\.0\.0\.1:(\d+)/", server.stdout.readline())[1])
-            asked = SimpleNamespace(matches=3, moves=15, seconds=PATIENCE / 1000)
-            assert [len(BENCHMARK["measure"](port, game, 0, asked)) for game in ("1234", "123pass")] == [45, 45]
-        finally:
-            server.terminate()
+    page.click("#finish")
+    expect(page.locator("#summary .hands li")).to_have_count(1)
+    page.click("#to-lobby")
+    expect(page.locator("#kept li")).to_contain_text("Finished")
+    expect(page.locator("#go-on")).to_be_hidden()
+    page.click("#kept .delete")
+    page.click("#really-delete")
+    expect(page.locator("#kept")).to_be_hidden()
+    assert page.evaluate(FOCUSED) == "start"

@@ -1,31 +1,33 @@
-"""The page shows the server's state after any lost, late or repeated request, reload, restart or failing bot."""
+"""Pages show the server's state after any lost, late or repeated message, a reload or a restart."""
 
 import itertools
+import json
 import re
-import threading
 import time
 from collections import defaultdict
 from urllib.parse import urlsplit
 
 import pytest
-from playwright.sync_api import Locator, expect
+from playwright.sync_api import expect
 
 from app.web.pages import (
-    PHONE,
     STILL,
     cards,
+    invite,
     make_a_move,
     next_phase,
+    phase_now,
     play_the_hand,
+    press,
     saved_replay,
     servers_state,
-    serving,
     sit_down,
 )
-from baraha_app.web import live
+from app.web.serving import serving
+from baraha_app.web import feed
 
 API = re.compile("/api/")
-TABLES = {"1234": {}, "123pass": {"players": "3", "speed": "untimed"}}
+FAULTS = ("drop", "late", "twice")
 
 
 def assert_shows_the_servers_state(page):
@@ -34,186 +36,198 @@ def assert_shows_the_servers_state(page):
     assert page.locator("#log li").all_text_contents() == state["log"]
     assert page.text_content("#deal-number").endswith(f" {state['number']}")
     assert page.is_visible("#outcome") == bool(state["outcome"])
-    assert page.locator(".pile > *").count() == (3 if state["outcome"] and state["game"] == "123pass" else 0)
 
 
-def unreliable(seen):
-    """The first request of each kind is dropped, then arrives twice with no reply, and is then answered late.
+class Unreliable:
+    """A network on which each kind of message is first lost, then late, then repeated. `seen` has what it did."""
 
-    Later ones meet one of these faults each, in turn.
-    """
-    faults = defaultdict(
-        lambda: itertools.chain(["drop", "twice", "late"], itertools.cycle(["drop", "", "late", "twice", "", ""]))
-    )
+    def __init__(self):
+        self.seen = set()
+        self._pushes = defaultdict(
+            lambda: itertools.chain(FAULTS, itertools.cycle(["", "", "twice", "", "", "", "late"]))
+        )
+        self._requests = defaultdict(
+            lambda: itertools.chain(("drop", "twice", "late"), itertools.cycle(["", "", "twice"]))
+        )
 
-    def handle(route):
-        kind = route.request.method, re.sub(r"matches/[^/]+", "matches/ID", urlsplit(route.request.url).path)
-        seen.add((*kind, fault := next(faults[kind])))
-        if fault == "twice":
-            route.fetch(), route.fetch()
-        if fault in ("drop", "twice"):
-            route.abort()
-            return
-        response = route.fetch()
-        time.sleep(0.1 * (fault == "late"))
-        route.fulfill(response=response)
+    def for_requests(self, page):
+        """A request that is repeated gets no reply. The page's next try then finds it done already."""
 
-    return lambda page: page.route(API, handle)
+        def handle(route):
+            path = re.sub(r"matches/[^/]+", "ID", urlsplit(route.request.url).path.removeprefix("/api/"))
+            kind = route.request.post_data_json["do"] if path == "ID/commands" else f"{route.request.method} {path}"
+            self.seen.add((kind, fault := next(self._requests[kind])))
+            if fault == "twice":
+                route.fetch(), route.fetch()
+            if fault in ("drop", "twice"):
+                return route.abort()
+            response = route.fetch()
+            time.sleep(0.1 * (fault == "late"))
+            return route.fulfill(response=response)
+
+        page.route(API, handle)
+
+    def for_pushes(self, app):
+        """A push that is late comes after the next one."""
+
+        async def wrapped(scope, receive, send):
+            held = []
+
+            async def unreliably(event):
+                if event["type"] != "websocket.send":
+                    return await send(event)
+                kind = kind_of(json.loads(event["text"]))
+                self.seen.add((kind, fault := next(self._pushes[kind, dict(scope["headers"])[b"cookie"]])))
+                if fault == "late":
+                    held.append(event)
+                elif fault != "drop":
+                    for message in [event] * (2 if fault == "twice" else 1) + held:
+                        await send(message)
+                    held.clear()
+                return None
+
+            is_a_pages = scope["type"] == "websocket" and b"apart" not in scope["query_string"]
+            await app(scope, receive, unreliably if is_a_pages else send)
+
+        return wrapped
 
 
-def test_a_whole_hand_when_every_kind_of_request_is_dropped_repeated_and_delayed(visit, game):
-    seen = set()
-    page = visit(STILL, before=unreliable(seen))
-    sit_down(page, game, opponents="Greedy", **TABLES[game])
-    next_phase(page)
-    page.keyboard.press("h")
-    expect(page.locator("#hints button")).not_to_have_count(0)
-    page.reload()
-    made = 0
-    while (phase := next_phase(page)) != "over":
-        assert_shows_the_servers_state(page)
-        make_a_move(page, phase)
-        made += 1
-    assert_shows_the_servers_state(page)
-    assert servers_state(page)["turn"] == 1 + made and saved_replay(page).game.startswith(game)
-    page.keyboard.press("v")
-    page.click("#close-review")
-    page.click("#next")
-    assert next_phase(page) != "over" and servers_state(page)["number"] == 2
-    assert_shows_the_servers_state(page)
-    kinds = {path.rpartition("ID/")[2] for _, path, _ in seen}
-    assert kinds == {"/api/games", "/api/matches", "/api/matches/ID", "moves", "deals", "hint", "replay", "reviews/1"}
-    assert all((method, path, fault) in seen for method, path, _ in seen for fault in ("drop", "twice", "late"))
+def kind_of(push):
+    if push.get("stage") != "playing":
+        return push.get("stage", "heartbeat")
+    if push["outcome"]:
+        return "outcome"
+    return "race" if (push["prompt"] or {}).get("race") else "prompt" if push["prompt"] else "waiting"
+
+
+def test_friends_play_a_whole_hand_when_every_kind_of_message_is_dropped_delayed_and_repeated(
+    visit, game, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(feed, "HEARTBEAT_SECONDS", 0.1)
+    network, asked = Unreliable(), []
+
+    def check(page):
+        if phase_now(page) not in ("cue", None):
+            assert_shows_the_servers_state(page)
+        asked.append(page)
+
+    with serving(tmp_path, wrap=network.for_pushes) as address:
+        visiting = {"at": address, "before": network.for_requests}
+        ana, ben = everyone = invite(visit, game, STILL, visiting=visiting, players="3")
+        ana.check("#allow-hints")
+        ana.click("#deal")
+        while not (ready := [page for page in everyone if next_phase(page) != "waiting"]):
+            pass
+        ready[0].click("#hint")
+        expect(ready[0].locator("#hints button")).not_to_have_count(0)
+        play_the_hand(*everyone, check=check)
+        for page in everyone:
+            assert_shows_the_servers_state(page)
+        replay = saved_replay(ana)
+        if game == "1234":  # Each answer was played once.
+            hand = replay.dealt()
+            assert sum(decisions[0].seat < 2 for decisions in replay.play(hand)) == len(asked)
+        else:
+            assert len(replay.measured) == 2 and "false start" not in ben.inner_text("#outcome")
+        press(ben, "v")
+        expect(ben.locator("#hands li")).to_have_count(1)
+        ben.go_back()
+        for page in everyone:
+            page.click("#next")
+        for page in everyone:
+            expect(page.locator("#deal-number")).to_contain_text("2")
+        next_phase(ana)
+        ana.click("#leave")
+        ana.click("#finish")
+        for page in everyone:
+            expect(page.locator("#summary .hands li")).to_have_count(1)
+        for page in everyone:
+            page.context.close()
+    requests = ["GET games", "POST matches", "join", "rules", "start", "move", "next", "GET ID/hint", "GET ID/hands"]
+    requests += ["GET ID/invitation", "GET ID/hands/1/replay", "GET ID/hands/1/review"]
+    pushes = ["seating", "waiting", "prompt", "outcome", "finished", "heartbeat", *["race"] * (game == "123pass")]
+    assert set(itertools.product(requests + pushes, FAULTS)) <= network.seen
 
 
 def to_the_cue(page):
-    waiting = """() => {
-        const { cue, phase } = document.querySelector("#room").dataset;
-        return cue || (phase === "pass" && phase);
-    }"""
-    sit_down(page, "123pass", players="3", opponents="Greedy", speed="sharp")
+    sit_down(page, "123pass", players="3", speed="sharp")
     next_phase(page)
-    page.keyboard.press("w")
-    while page.wait_for_function(waiting).json_value() == "pass":
-        page.keyboard.press("1")
+    press(page, "w")
+    while next_phase(page) == "pass":
+        press(page, "1")
+
+
+def test_when_the_reply_to_a_pass_is_lost_the_order_to_slap_still_comes_with_the_hand(visit):
+    def lose_every_other_reply(route, replies=itertools.count()):  # noqa: B008
+        response = route.fetch()
+        return route.fulfill(response=response) if next(replies) % 2 else route.abort()
+
+    page = visit(STILL, before=lambda page: page.route("**/commands", lose_every_other_reply))
+    page.evaluate(
+        """() => new MutationObserver(() => {
+            const hands = document.querySelectorAll(".pile > *");
+            if (message.textContent.includes("Slap the table")) window.handsDown ??= hands.length;
+        }).observe(message, { childList: true })"""
+    )
+    to_the_cue(page)
+    assert page.evaluate("handsDown") >= 1
+    make_a_move(page, "cue")
+    expect(page.locator("#outcome")).to_contain_text(re.compile("You (reacted in|waited)"))
+    assert "false start" not in page.inner_text("#outcome")
 
 
 def test_a_slap_that_never_arrived_counts_with_its_own_time_after_a_reload(visit):
     to_the_cue(page := visit(STILL))
     for name in ("#rules", "#leave"):
         expect(page.locator(name)).to_be_disabled()
-    page.route("**/moves", lambda route: route.abort())
-    page.wait_for_timeout(200)
-    with page.expect_request("**/moves") as first:
-        page.keyboard.press("Space")
+    page.route("**/commands", lambda route: route.abort())
+    with page.expect_request("**/commands") as first:
+        make_a_move(page, "cue")
     expect(page.locator("#notice")).to_contain_text("does not answer")
     page.route(API, lambda route: route.abort())
     page.reload()
     page.unroute_all()
     expect(page.locator("#outcome")).to_be_visible()
     seconds = first.value.post_data_json["move"]["seconds"]
-    assert saved_replay(page).measured.seconds == pytest.approx(seconds, abs=0.006)
+    assert saved_replay(page).measured[0].seconds == pytest.approx(min(seconds, 4), abs=0.006)
 
 
 def test_a_reload_in_mid_race_brings_back_the_pile_and_the_gaze(visit):
-    to_the_cue(page := visit(PHONE))
+    to_the_cue(page := visit(STILL))
     page.reload()
     assert next_phase(page) == "slap"
     expect(page.locator(".pile > *")).to_have_count(1)
     expect(page.locator("#watch")).to_have_attribute("aria-pressed", "true")
-    page.tap("#arena")
+    page.click("#arena")
     expect(page.locator("#outcome")).to_contain_text("drawn like a bot's")
 
 
-def test_a_stopped_server_is_told_of_and_a_restarted_one_leads_to_a_new_match(visit, game):
-    with serving() as address:
-        sit_down(page := visit(STILL, address), game, opponents="Greedy", **TABLES[game])
-        play_the_hand(page)
-    page.click("#save")
+def test_a_stopped_server_is_told_of_and_a_move_made_meanwhile_is_played_when_it_is_back(visit, tmp_path):
+    with serving(tmp_path) as address:
+        sit_down(page := visit(STILL, address), "1234")
+        make_a_move(page, next_phase(page))
+        page.wait_for_selector("#draw-0")
+    press(page, "Enter")
     expect(page.locator("#notice")).to_contain_text("does not answer")
-    with serving(port=urlsplit(address).port):
-        expect(page.locator("#message")).to_contain_text("restarted")
+    with serving(tmp_path, port=urlsplit(address).port, seed=None):
+        expect(page.locator("#log")).to_contain_text("You draw")
         expect(page.locator("#notice")).to_be_hidden()
-        page.click("#new-match")
-        sit_down(page, game, opponents="Greedy")
-        assert next_phase(page) in ("play", "pass")
-
-
-class Unwell:
-    """Raises once, and then hangs until it is let go."""
-
-    let_go, calls = threading.Event(), itertools.count()
-
-    def act(self, observation):
-        if (call := next(self.calls)) == 0:
-            raise RuntimeError("a secret path")
-        self.let_go.wait(60 * (call == 1))
-        return int(observation["action_mask"].argmax())
-
-
-def test_a_bot_that_raises_or_hangs_holds_up_its_own_match_alone(visit, game, monkeypatch, capsys):
-    monkeypatch.setattr(live, "PATIENCE", 0.3)
-    monkeypatch.setattr(Unwell, "let_go", threading.Event())
-    monkeypatch.setattr(Unwell, "calls", itertools.count())
-    monkeypatch.setattr("app.web.pages.Unwell", Unwell, raising=False)
-    with serving(["app.web.pages:Unwell"]) as address:
-        sit_down(page := visit(STILL, address), game, opponents="App.web.pages:Unwell", **TABLES[game])
-        for trouble in ("failed to move", "taking a long time"):
-            while (phase := next_phase(page)) != "stuck":
-                make_a_move(page, phase)
-            expect(page.locator("#message")).to_contain_text(trouble)
-            assert "secret" not in page.content()
-            page.keyboard.press("Enter")
-        sit_down(other := visit(STILL, address), game, opponents="Greedy", **TABLES[game])
-        make_a_move(other, next_phase(other))
-        assert next_phase(other) != "stuck"
-        Unwell.let_go.set()
-        expect(page.locator("#room")).not_to_have_attribute("data-phase", "stuck")
+        next_phase(page)
         assert_shows_the_servers_state(page)
-    assert "a secret path" in capsys.readouterr().err
+        page.context.close()
 
 
-def test_a_second_tap_lands_on_nothing_and_leaving_is_asked_first(visit):
-    sit_down(page := visit(PHONE), "1234", opponents="Greedy")
-    next_phase(page)
-    page.tap("#hint")
-    page.tap("#hints button")
-    page.clock.install()
-    page.locator("#play").tap(trial=True)
-    page.clock.pause_at(page.evaluate("Date.now() / 1000") + 60)  # The new buttons then stay new.
-    page.tap("#play")
-    box = page.locator("#actions .primary[id^=draw]").bounding_box()
-    page.touchscreen.tap(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-    page.clock.resume()
-    page.tap("#leave")
-    page.tap("#stay")
-    assert servers_state(page)["prompt"]["kind"] == next_phase(page) == "draw"
+class Failing:
+    def act(self, observation):
+        raise RuntimeError("a secret path")
 
 
-@pytest.mark.parametrize("tabbed_to", ["#leave", "#rules", "#hand button"])
-def test_enter_does_what_the_gold_button_says(visit, tabbed_to):
-    sit_down(page := visit(STILL), "1234", opponents="Greedy")
-    next_phase(page)
-    page.keyboard.press("Tab")
-    page.focus(tabbed_to)
-    make_a_move(page, "play")
-    assert next_phase(page) == "draw" and not page.locator("dialog[open]").count()
-
-
-@pytest.mark.parametrize("size", [(320, 568), (568, 320)])
-def test_everything_can_be_read_on_a_small_phone(visit, size):
-    page = visit(PHONE | {"viewport": dict(zip(("width", "height"), size, strict=True))})
-    sit_down(page, "123pass", players="13")
-    next_phase(page)
-    sizes = page.eval_on_selector_all(
-        ".name", "names => names.map((name) => parseFloat(getComputedStyle(name).fontSize))"
-    )
-    assert min(sizes) >= 10 and page.is_visible("#deal-number")
-    message, actions = (page.locator(name).bounding_box() for name in ("#message", "#actions"))
-    assert page.eval_on_selector("#message", "text => text.scrollHeight <= text.clientHeight")
-    assert message["y"] + message["height"] <= actions["y"] + 1 and actions["y"] + actions["height"] <= size[1]
-    assert all(
-        box["x"] + box["width"] <= size[0] for box in map(Locator.bounding_box, page.locator("#actions button").all())
-    )
-    page.tap("#show-record")
-    assert page.locator("#log").bounding_box()["height"] > 100
+def test_a_bot_that_fails_is_told_of_and_another_can_take_its_seat(visit, tmp_path, monkeypatch):
+    monkeypatch.setattr("baraha.Failing", Failing, raising=False)
+    with serving(tmp_path, ["baraha:Failing"]) as address:
+        sit_down(page := visit(STILL, address), "123pass", opponents="Baraha:Failing")
+        expect(page.locator("#message")).to_contain_text("failed to move")
+        assert "secret" not in page.content()
+        page.click("#replace")
+        expect(page.locator("#room")).to_have_attribute("data-phase", "pass")
+        page.context.close()

@@ -10,6 +10,7 @@ import numpy as np
 
 from baraha.arguments import plain_key
 from baraha.engine.game import Game
+from baraha.engine.table import table_dtype
 from baraha.errors import BarahaError
 
 # A run stores all of its settings, so one that it lacks was added later. These values change nothing.
@@ -26,6 +27,25 @@ _ADDED_IN_FORMAT_3 = {
 _NFSP_VALUE_WEIGHT = 0.1
 # An sb3 run of format 1 holds whole table records, from before the tables gained these fields.
 _NEWER_TABLE_FIELDS = {"1234-v0": ("cards", "hand_limit")}
+# Before format 3 a table of 1-2-3 Pass had room for one person's reaction time, and these were its own fields. Training
+# times nobody, so the two for that are dropped.
+_OLDER_PASS_TABLE = table_dtype(
+    ("hands", "i1", (13, 4)),
+    ("memory", "i1", (13, 58)),
+    ("trails", "i8", (13,)),
+    ("passes", "i2"),
+    ("completers", "i2"),
+    ("watchers", "i2"),
+    ("loser", "i1"),
+    ("timed_seat", "i1"),
+    ("measured_time", "f4"),
+    ("attention", "?"),
+    ("max_passes", "i2"),
+    ("watching_median", "f4"),
+    ("looking_median", "f4"),
+    ("reaction_sigma", "f4"),
+)
+_DROPPED_TABLE_FIELDS = {"123pass-v0": ("timed_seat", "measured_time")}
 
 
 def has_old_names(settings: Mapping[str, Any]) -> bool:
@@ -70,9 +90,20 @@ def migrated_state(state: Mapping[str, Any], algo: str, game: Game) -> dict[str,
         moves = {name: column for name, column in state["reservoir"].items() if name != "outcome"}
         current["replay"] = {"columns": state["replay"]}
         current["reservoir"] = {"columns": moves, "offered": current.pop("offered")}
-    if algo == "sb3" and not isinstance(state["tables"], Mapping):
-        newer = _NEWER_TABLE_FIELDS.get(game.id, ())
-        older = [(name, game.table[name]) for name in game.table.names or () if name not in newer]
-        records = state["tables"].numpy().view(np.dtype(older, align=True))
-        current["tables"] = {name: records[name] for name, _ in older}
+    if algo == "sb3":
+        tables = state["tables"] if isinstance(state["tables"], Mapping) else _by_field(state["tables"].numpy(), game)
+        dropped = _DROPPED_TABLE_FIELDS.get(game.id, ())
+        current["tables"] = {name: field for name, field in tables.items() if name not in dropped}
     return current
+
+
+def _by_field(raw: np.ndarray, game: Game) -> dict[str, np.ndarray]:
+    """The bytes of whole table records, as format 1 stored them, taken apart by field."""
+    if game.id == "123pass-v0":
+        record = _OLDER_PASS_TABLE
+    else:
+        newer = _NEWER_TABLE_FIELDS.get(game.id, ())
+        record = np.dtype(
+            [(name, game.table[name]) for name in game.table.names or () if name not in newer], align=True
+        )
+    return {name: raw.view(record)[name] for name in record.names or ()}

@@ -26,4 +26,8 @@ GUIDE = Guide(
     hand="round",
     score="Losses",
     chance="chance to be safe",
+    bots={
+        "greedy": "Always studies its cards. It collects a set quickly, and is slow to see the pile.",
+        "watcher": "Never looks at its cards, so it never collects a set. Among these, most rounds run to the limit.",
+    },
 )

@@ -1,157 +1,185 @@
-"""A match of 1-2-3 Pass: round after round, with a tally of losses."""
+"""A match of 1-2-3 Pass: round after round, with a tally of losses.
 
-from collections.abc import Sequence
+A beat waits until every seat has chosen. A person who sees four of a kind answers it with a slap, timed from when they
+saw their cards. If anybody has four, the beat is the race, and the table then waits for the other people's slaps.
+"""
+
+import random
+from collections.abc import Mapping, Sequence
 from typing import cast
 
-import numpy as np
+from pydantic import Field
 
-from baraha.cards import RANK_NAMES
+from baraha.engine.chance import derive_seed
 from baraha.engine.game import Event
-from baraha.engine.hand import Hand
 from baraha.games.pass_123 import GAME
-from baraha.games.pass_123.observation import OBSERVATION
 from baraha.games.pass_123.options import PassOptions
-from baraha.games.pass_123.race import passes_made, pile
+from baraha.games.pass_123.race import passes_made
 from baraha.games.pass_123.table import FIRST_LOOK, FIRST_WATCH, HAND_DOWN, HAND_SIZE
 from baraha.games.pass_123.text import seen_cards
-from baraha.play.replay import Decision
 from baraha_app.games.pass_123 import narration
+from baraha_app.games.pass_123.frames import frame
 from baraha_app.games.pass_123.guide import GUIDE
 from baraha_app.games.pass_123.moves import MOVES, Pass, Slap
-from baraha_app.games.pass_123.timing import FALSE_START, SPEEDS, Race, open_race, shout_length
-from baraha_app.hosts.host import Host, Move, RefusedError, View
+from baraha_app.games.pass_123.timing import FALSE_START, SPEEDS, Heat, Race, shout_length
+from baraha_app.hosts.host import Host, Move, Progress, RefusedError, View
+
+
+class PassProgress(Progress):
+    false_starts: dict[int, int] = Field(default_factory=dict)  # by seat, in this round
+    # By seat, the seconds from the cue to the slap; None if they were not measured.
+    reactions: dict[int, float | None] = Field(default_factory=dict)
 
 
 class HostPass(Host):
     game = GAME
     guide = GUIDE
     moves = MOVES
+    progress_type = PassProgress
     speeds = SPEEDS
     usual_speed = "steady"
 
-    @classmethod
-    def describe(cls, action: int, observation: np.ndarray, faces: Sequence[int]) -> str:
-        if action == HAND_DOWN:
-            return "slap the table"
-        ranks, slot = observation[OBSERVATION.positions["hand_rank"]], action % HAND_SIZE
-        seen = int(ranks.sum())
-        if slot < seen:
-            card = f"the {RANK_NAMES[faces[4 * int(ranks[slot].argmax())] // 4]}"
-        else:
-            card = "the unseen card" if seen == HAND_SIZE - 1 else f"unseen card {slot - seen + 1}"
-        return f"pass {card} and {'watch the table' if action >= FIRST_WATCH else 'look at the cards'}"
+    progress: PassProgress
+
+    describe = staticmethod(narration.describe)
+    outcome = staticmethod(narration.outcome)
+    frame = staticmethod(frame)
 
     @staticmethod
-    def rewards(players: int) -> tuple[float, float]:
+    def reward_range(players: int) -> tuple[float, float]:
         return -1, 1 / (players - 1)
 
     @staticmethod
-    def still(
-        hand: Hand, events: Sequence[Event], decisions: Sequence[Decision], names: Sequence[str], you: int | None
-    ) -> View:
-        table, racing = hand.table, any(decision.action == HAND_DOWN for decision in decisions)
-        held = [[hand.faces[card] for card in table.hands[seat]] for seat in range(len(names))]
-        notes = {seat: narration.intent(action, held[seat], racing) for seat, _, _, action in decisions}
-        lines = ["Somebody has seen four of a kind, so this beat is the race."] * racing
-        if lands := [vars(event) for event in events if event.kind == "land"]:
-            ending = narration.outcome(pile(table), lands, names, "")
-            notes = {row["seat"]: narration.landing(place, row["note"]) for place, row in enumerate(ending["rows"])}
-            lines = [ending["reason"]]
-        elif not (hand.waiting or hand.offenders):
-            lines = [narration.outcome_at_limit(passes_made(table))["reason"]]
-        seats = [
-            {
-                "cards": cards,
-                "unseen": [card is None for card in seen_cards(table, seat, hand.faces)],
-                "note": notes.get(seat, ""),
-            }
-            for seat, cards in enumerate(held)
-        ]
-        facts = {"Passes": passes_made(table)}
-        return {"facts": facts, "cards": [], "seats": seats, "lines": [{"text": each} for each in lines], "movers": []}
+    def result(reward: float) -> str:
+        return "safe" if reward > 0 else "lost"
 
     @property
     def _options(self) -> PassOptions:
         return cast(PassOptions, self.setup.options)
 
+    # A beat
+
     @property
-    def _passes(self) -> int:
-        return passes_made(self.match.hand.table)
+    def awaited(self) -> list[int]:
+        yet_to_choose = super().awaited
+        if yet_to_choose or not self.timed or HAND_DOWN not in self.progress.chosen.values():
+            return yet_to_choose
+        return [seat for seat in self.progress.people if seat not in self.progress.reactions]
 
-    def _deal(self) -> None:
-        self._race: Race | None = None
-        self._false_starts = 0
-        self._watching = False  # on the latest pass
-        self._timing = "Your time was drawn like a bot's."
-        self._show(self.match.deal())
+    def _has_four(self, seat: int) -> bool:
+        return self.hand.is_legal(seat, HAND_DOWN)
 
-    def _act(self, move: Move) -> None:
+    def _prompt(self, seat: int) -> View:
+        false_starts = self.progress.false_starts.get(seat, 0)
+        if not (self.racing or self._has_four(seat)):
+            text = "Pick a card to pass to your left."
+            if not self.timed and not self.progress.moves:
+                text += " This round is untimed, so there is no hurry."
+            return {"kind": "pass", "text": text, "false_starts": false_starts}
+        return {
+            "kind": "slap",
+            "text": "A hand is down! Slap the table!" if self.racing else "Four of a kind! Slap the table!",
+            "race": self._heat(seat).view() if self.timed else None,
+            "false_starts": false_starts,
+        }
+
+    def view(self, seat: int) -> View:
+        action = self.progress.chosen.get(seat, HAND_DOWN)
+        chosen = None if action == HAND_DOWN else {"slot": action % HAND_SIZE, "watch": action >= FIRST_WATCH}
+        return super().view(seat) | {"chosen": chosen}
+
+    def _take_move(self, seat: int, move: Move) -> None:
+        assert isinstance(move, Pass | Slap)
+        must_slap = self.racing or self._has_four(seat)
         if isinstance(move, Slap):
-            self._slap(move)
-        elif isinstance(move, Pass):
-            self._pass(move)
-
-    def _pass(self, move: Pass) -> None:
-        action = (FIRST_WATCH if move.watch else FIRST_LOOK) + move.slot
-        if self._race:
-            raise RefusedError("The race is on. Slap the table!")
-        if not self.match.hand.is_legal(self.person, action):
-            raise RefusedError("At this table everyone looks at their cards.")
-        actions = self.match.choose(action)
-        self._false_starts += move.false_starts
-        self._watching = move.watch
-        if HAND_DOWN not in actions:
-            unseen = [Event("unseen", self.person, "")] * move.watch
-            self._show(self.match.move(actions) + unseen)
-        elif self.timed:
-            self._open_race(actions)
+            if not must_slap:
+                raise RefusedError("There is no pile yet, and you need four of a kind to start one.")
+            self.progress.chosen.setdefault(seat, HAND_DOWN)
+            self.progress.reactions[seat] = move.seconds if self.timed else None
         else:
-            self._show(self.match.move(actions))
+            action = (FIRST_WATCH if move.watch else FIRST_LOOK) + move.slot
+            if must_slap:
+                raise RefusedError("The race is on. Slap the table!")
+            if not self.hand.is_legal(seat, action):
+                raise RefusedError("At this table everyone looks at their cards.")
+            self.progress.chosen[seat] = action
+        if self.timed and move.false_starts > self.progress.false_starts.get(seat, 0):
+            self.progress.false_starts[seat] = move.false_starts
 
-    def _slap(self, move: Slap) -> None:
-        if not self._race:
-            raise RefusedError("There is no pile yet, and you need four of a kind to start one.")
-        seconds = None
-        if self.timed and move.seconds is not None:
-            seconds, self._timing = self._race.time_of(move.seconds, self._false_starts + move.false_starts)
-        actions, self._race = self._race.actions, None
-        self._show(self.match.move(actions, seconds))
+    def _take_bots_choice(self, seat: int, action: int) -> None:
+        if seat in self.progress.people and (self.racing or action == HAND_DOWN):
+            self.progress.reactions[seat] = None
+        if seat not in self.progress.chosen:
+            super()._take_bots_choice(seat, action)
 
-    def _prepare_turn(self) -> None:
-        if not self._race and self.match.hand.is_legal(self.person, HAND_DOWN):
-            self._open_race(self.match.choose(HAND_DOWN))
-
-    def _open_race(self, actions: Sequence[int]) -> None:
-        self._race = open_race(self.match.hand, self._options, self.person, actions, self._chance.random())
-
-    def _move_for(self, action: int) -> Move:
+    def move_for(self, seat: int, action: int) -> Move:
         return Slap() if action == HAND_DOWN else Pass(slot=action % HAND_SIZE, watch=action >= FIRST_WATCH)
 
-    def _table(self) -> View:
-        hand = self.match.hand
+    # The race
+
+    def _race(self, actions: Sequence[int]) -> Race:
+        moment = random.Random(derive_seed(self.settings.seed, "pile", self.progress.number)).random()
+        return Race(self.hand, self._options, actions, self.progress.people, moment)
+
+    def _heat(self, seat: int) -> Heat:
+        seats = range(self.setup.players)
+        if self.racing:
+            race = self._race([self.progress.chosen[other] for other in seats])
+            return race.followers_heat(seat, self._time_completers(race))
+        # The others may not have chosen yet. A completer's heat does not depend on them, so any action will do.
+        race = self._race([HAND_DOWN if self._has_four(other) else FIRST_LOOK for other in seats])
+        return race.completers_heat(seat)
+
+    def _time_completers(self, race: Race) -> dict[int, float]:
+        people = [seat for seat in self.progress.people if seat in race.completers]
+        return self._time({seat: race.completers_heat(seat) for seat in people})
+
+    def _time(self, heats: Mapping[int, Heat]) -> dict[int, float]:
+        """The times that replace drawn ones, by seat. How each adds up is noted for the outcome."""
+        times = {}
+        for seat, heat in heats.items():
+            reaction = self.progress.reactions.get(seat)
+            seconds, self._timing_notes[seat] = heat.time_of(reaction, self.progress.false_starts.get(seat, 0))
+            if seconds is not None:
+                times[seat] = seconds
+        return times
+
+    def _measured_times(self, actions: Sequence[int]) -> Mapping[int, float]:
+        if HAND_DOWN not in actions:
+            return {}
+        race = self._race(actions)
+        completers = self._time_completers(race)
+        followers = [seat for seat in self.progress.people if seat not in race.completers]
+        return completers | self._time({seat: race.followers_heat(seat, completers) for seat in followers})
+
+    def _outcome_for(self, seat: int) -> View:
+        return super()._outcome_for(seat) | {"timing": self._timing_notes.get(seat, "")}
+
+    # What a seat is shown
+
+    def _begin_hand(self) -> None:
+        self._timing_notes: dict[int, str] = {}
+        self._passes = 0
+
+    def _follow(self, events: Sequence[Event]) -> None:
+        self._passes = passes_made(self.hand.table)
+
+    def _add_step(self, seat: int, events: Sequence[Event], table: View) -> None:
+        if {"shout", "watch"} <= {event.kind for event in events}:
+            events = [*events, Event("unseen", seat, "")]
+        super()._add_step(seat, events, table)
+
+    def _table(self, seat: int) -> View:
         return {
-            "hand": seen_cards(hand.table, self.person, hand.faces),
+            "hand": seen_cards(self.hand.table, seat, self.hand.faces),
             "passes": self._passes,
             "limit": self._options.max_passes,
-            "dealer": hand.dealer,
+            "dealer": self.hand.dealer,
             "timed": self.timed,
-            "watching": self._watching,
             "may_watch": self._options.attention,
             "shout": shout_length(self._options),
             "false_start": FALSE_START,
         }
 
-    def _prompt(self) -> View:
-        if not self._race:
-            untimed = " This round is untimed, so there is no hurry." * (not self.timed and not self._passes)
-            return {"kind": "pass", "text": f"Pick a card to pass to your left.{untimed}"}
-        text = "Four of a kind! Slap the table!" if self._race.complete else "A hand is down! Slap the table!"
-        return {"kind": "slap", "text": text, "race": self._race.view() if self.timed else None}
-
-    def _tell(self, event: Event) -> str:
-        return narration.sentence(event, self.names, self._passes)
-
-    def _tell_outcome(self) -> View:
-        if lands := self._events("land"):
-            return narration.outcome(pile(self.match.hand.table), lands, self.names, self._timing)
-        return narration.outcome_at_limit(self._passes)
+    def _sentence(self, event: Event, names: Sequence[str]) -> str:
+        return narration.sentence(event, names, self._passes)

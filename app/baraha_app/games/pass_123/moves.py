@@ -7,7 +7,7 @@ from pydantic import Field, TypeAdapter
 from baraha.games.pass_123.table import HAND_SIZE
 from baraha_app.hosts.host import Move
 
-# Slaps on an empty table since the person's last move.
+# All the slaps on an empty table in this round. As a total it can be sent again, and is never counted twice.
 FalseStarts = Annotated[int, Field(ge=0, le=10_000)]
 
 

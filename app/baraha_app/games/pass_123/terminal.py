@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from baraha.cards import RANK_NAMES, rank_of
 from baraha_app.games.pass_123.moves import Pass, Slap
 from baraha_app.games.pass_123.shout import SHOUT, run_beat
 from baraha_app.hosts.host import RefusedError, View
@@ -16,7 +17,7 @@ class TerminalPass(TerminalTable):
         ("3 w", "Pass a 3, and watch the table. ? is an unseen card: ? w"),
         ("SPACE", "Slap the table, the moment a hand goes down"),
     )
-    _false_starts = 0  # those that the host has not been told of
+    _false_starts = 0  # in this round
 
     def _play_hand(self, number: int) -> None:
         self._false_starts = 0
@@ -35,25 +36,33 @@ class TerminalPass(TerminalTable):
         words = [word for word in self._ask_until_typed("Pass") if word != "pass"]
         watch = any(_WATCHES.get(word) for word in words)
         slot = _slot_of([word for word in words if word not in _WATCHES], view["table"]["hand"])
-        steps = self.host.act(Pass(slot=slot, watch=watch, false_starts=self._false_starts))
-        self._false_starts = 0
-        after = self.host.view()
+        steps = self.match.act(Pass(slot=slot, watch=watch, false_starts=self._false_starts))
+        after = self.match.view()
         if not self.host.timed:
             self.screen.say("".join(SHOUT), "bold")
         elif not steps:  # No card moved, so this beat is the race.
             return self._slap(after)
         else:
-            self._false_starts = run_beat(self.screen, self.host.names, after["table"]["shout"], None, "").false_starts
+            self._false_starts += run_beat(
+                self.screen, self.match.names, after["table"]["shout"], None, ""
+            ).false_starts
         return steps
+
+    def _what_to_type(self, move: View) -> str:
+        if move["kind"] == "slap":
+            return ""
+        hand = self.match.view()["table"]["hand"]
+        seen = [RANK_NAMES[rank_of(card) - 1] for card in hand if card is not None]
+        return [*seen, *_unseen_names(hand)][move["slot"]] + (" w" if move["watch"] else "")
 
     def _slap(self, view: View) -> list[View]:
         prompt = view["prompt"]
         if not self.host.timed:
             self.screen.say(prompt["text"], "bold")
             self._ask("Enter to slap")
-            return self.host.act(Slap())
-        reaction = run_beat(self.screen, self.host.names, view["table"]["shout"], prompt["race"], prompt["text"])
-        return self.host.act(Slap(seconds=reaction.seconds, false_starts=self._false_starts + reaction.false_starts))
+            return self.match.act(Slap())
+        reaction = run_beat(self.screen, self.match.names, view["table"]["shout"], prompt["race"], prompt["text"])
+        return self.match.act(Slap(seconds=reaction.seconds, false_starts=self._false_starts + reaction.false_starts))
 
 
 def _unseen_names(hand: Sequence[int | None]) -> list[str]:

@@ -30,4 +30,5 @@ GUIDE = Guide(
     hand="hand",
     score="Wins",
     chance="chance to win",
+    bots={"greedy": "Follows one simple rule: raise as far as it can with low cards, and always draw."},
 )

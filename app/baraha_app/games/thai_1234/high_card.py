@@ -7,14 +7,14 @@ from collections.abc import Iterable
 from baraha.cards import rank_of
 
 
-def draw_for_high_card(players: Iterable[int], chance: random.Random) -> list[dict[int, int]]:
+def draw_for_high_card(players: Iterable[int], rng: random.Random) -> list[dict[int, int]]:
     """Each round's card for those who drew in it. Players with equal ranks draw again until all ranks differ."""
     rounds: list[dict[int, int]] = []
     held: dict[int, int] = {}
     drawing = list(players)
     while drawing:
         deck = [card for card in range(52) if card not in held.values()]
-        rounds.append(dict(zip(drawing, chance.sample(deck, len(drawing)), strict=True)))
+        rounds.append(dict(zip(drawing, rng.sample(deck, len(drawing)), strict=True)))
         held |= rounds[-1]
         holders = Counter(map(rank_of, held.values()))
         drawing = [player for player, card in held.items() if holders[rank_of(card)] > 1]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from baraha.cards import card_names
 from baraha.display import counted
 from baraha_app.games.thai_1234.moves import Draw, Drop, Play, Way, WhichWayError
 from baraha_app.hosts.host import RefusedError, View
@@ -21,7 +22,7 @@ class Terminal1234(TerminalTable):
         if prompt["kind"] == "draw":
             return
         players = len(table["seats"])
-        others = [(view["you"] + places) % players for places in range(1, players)]
+        others = [(self.match.seat + places) % players for places in range(1, players)]
         self.screen.say()
         self.screen.say(f"Count {table['count']}    Stock {table['stock']}", "bold")
         self.screen.rows([self._row(seat, table["seats"][seat]) for seat in others])
@@ -30,7 +31,7 @@ class Terminal1234(TerminalTable):
         self.screen.say(prompt["text"])
 
     def _row(self, seat: int, known: View) -> tuple[str, ...]:
-        return self.host.names[seat], counted(known["size"], "card") if known["still_in"] else "out"
+        return self.match.names[seat], counted(known["size"], "card") if known["still_in"] else "out"
 
     def _show_steps(self, steps: Sequence[View]) -> None:
         turns: list[list[View]] = []
@@ -48,19 +49,24 @@ class Terminal1234(TerminalTable):
         prompt = view["prompt"]
         if prompt["kind"] == "drop":
             self._ask("Enter to drop")
-            return self.host.act(Drop())
+            return self.match.act(Drop())
         if prompt["kind"] == "draw":
-            return self.host.act(Draw(count=self._ask_how_many(prompt["most"])))
+            return self.match.act(Draw(count=self._ask_how_many(prompt["most"])))
         words = self._ask_until_typed("Play")
         if words == ["drop"]:
-            return self.host.act(Drop())
+            return self.match.act(Drop())
         way = _WAYS.get(words[0])
         cards = typed_cards(words[1:] if way else words, view["table"]["hand"])
         try:
-            return self.host.act(Play(cards=cards, way=way))
+            return self.match.act(Play(cards=cards, way=way))
         except WhichWayError as question:
             self.screen.say(str(question))
-            return self.host.act(Play(cards=cards, way=self._ask_which_way()))
+            return self.match.act(Play(cards=cards, way=self._ask_which_way()))
+
+    def _what_to_type(self, move: View) -> str:
+        if move["kind"] == "play":
+            return f"{move['way']} {card_names(move['cards'])}"
+        return str(move.get("count", ""))
 
     def _ask_which_way(self) -> Way:
         answer = " ".join(self._ask("raise or pass", answers=_WAYS))

@@ -28,7 +28,8 @@ def determinize(table: Table, observer: int, observation: np.ndarray) -> None:
     """Fill a blank table so that the observer has this observation."""
     _copy_passes(table, observation)
     _copy_memory(table, observer, observation)
-    table.loser = table.timed_seat = NOBODY
+    table.loser = NOBODY
+    table.timed_seats = 0
     table.watchers = (observation[_AT.unseen_age + _LAST_SLOT] == 1) << observer  # if its newest card is unseen
 
     # The cards and the places that are not yet used.

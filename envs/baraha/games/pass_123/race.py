@@ -21,8 +21,8 @@ def _reaction_noise(table: Table, seat: int) -> Any:
 @rule
 def reaction_time(table: Table, seat: int) -> float:
     """Seconds. It depends on the hand's key and the seat's gaze, and not on when the race comes."""
-    if seat == table.timed_seat:
-        return float(table.measured_time)
+    if has_bit(table.timed_seats, seat):
+        return float(table.measured_times[seat])
     median = table.watching_median if has_bit(table.watchers, seat) else table.looking_median
     return float(median) * math.exp(float(table.reaction_sigma) * normal(_reaction_noise(table, seat)))
 
@@ -62,7 +62,8 @@ def passes_made(table: Table) -> int:
 
 
 def set_time(table: Table, seat: int, seconds: float) -> None:
-    table.timed_seat, table.measured_time = seat, seconds
+    table.timed_seats |= 1 << seat
+    table.measured_times[seat] = seconds
 
 
 def pile(table: Table) -> list[tuple[int, float]]:

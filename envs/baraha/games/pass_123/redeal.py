@@ -36,7 +36,7 @@ def redeal(hand: Hand, seat: int, chance: np.random.Generator) -> Hand:
         return hand.replayed(deck, moves, chance.integers(2**64, dtype=np.uint64))
     # Everyone saw when each hand landed, so the gaze and the chance behind those times have to stay.
     redealt = hand.replayed(deck, moves, table.key)
-    redealt.move([action - action % HAND_SIZE for action in hand.moves[-1]], hand.tables.timing_at(0))
+    redealt.move([action - action % HAND_SIZE for action in hand.moves[-1]], hand.tables.times_at(0))
     return redealt
 
 

@@ -30,7 +30,8 @@ def deal(table: Table) -> None:
         for places in range(1, table.players + 1):
             table.hands[seat_after(table, table.dealer, places), slot] = draw_card(table)
     table.passes = table.completers = table.watchers = 0
-    table.loser = table.timed_seat = NOBODY
+    table.loser = NOBODY
+    table.timed_seats = 0
     for seat in range(table.players):
         clear(table.memory[seat])
         table.trails[seat] = 0

@@ -40,8 +40,8 @@ TABLE = table_dtype(
     ("completers", "i2"),  # the set of seats that have seen four of a kind
     ("watchers", "i2"),  # the set of seats that watched the table on the latest beat
     ("loser", "i1"),
-    ("timed_seat", "i1"),  # a person, whose measured time replaces the drawn one
-    ("measured_time", "f4"),
+    ("timed_seats", "i2"),  # the set of people's seats, whose measured times replace the drawn ones
+    ("measured_times", "f4", (MAX_PLAYERS,)),
     ("attention", "?"),
     ("max_passes", "i2"),
     ("watching_median", "f4"),

@@ -3,15 +3,16 @@
 import { cardBack, cardFace } from "../../js/cards.js";
 import { byId, button, html, setChildren } from "../../js/dom.js";
 import { flyIn, pop, sleep } from "../../js/motion.js";
-import { hideHints } from "../../js/panels.js";
 import { TO_THE_RIGHT } from "../../js/seats.js";
-import { SHARED_KEYS, Table } from "../../js/table.js";
+import { sentences, SHARED_KEYS, Table } from "../../js/table.js";
 
 // How long each kind of step stays on view at the normal pace, in ms.
 const DWELL = { cut: 2200, deal: 1300, raise: 1000, pass: 1100, drop: 1100, draw: 450 };
+const AFTER_A_PERSON = 250; // They took their own time, so their move needs no more than to land.
 
 export default class Table1234 extends Table {
   static direction = TO_THE_RIGHT;
+  static highScoreWins = true;
   static emblem = [3, 6, 8, 13];
   static keys = [
     ["1 to 5", "picks cards, and Enter plays them"],
@@ -25,12 +26,12 @@ export default class Table1234 extends Table {
   way = null; // of playing them, if a hint has said
   skipping = false;
 
-  begin() {
+  constructor(match, signal) {
+    super(match, signal);
     this.stock = html("div", { class: "stock" });
     this.count = html("div", { class: "count" });
     this.plays = html("div", { class: "plays" });
     setChildren(byId("centre"), this.count, html("div", { class: "piles" }, this.stock, this.plays));
-    return super.begin();
   }
 
   draw(table) {
@@ -67,7 +68,10 @@ export default class Table1234 extends Table {
     byId("hand").classList.toggle("set-aside", !mine.still_in);
   }
 
-  async animate({ events, table }, lines) {
+  async animate(step, tell) {
+    const { events, table } = step;
+    const lines = sentences(step);
+    tell();
     const { kind, seat, cards, number } = events[0];
     const mine = seat === this.state.you;
     const origins = cards.map((card) =>
@@ -85,6 +89,8 @@ export default class Table1234 extends Table {
     if (kind === "raise") pop(byId("count"));
     if (kind !== "draw" || mine) this.say(kind === "cut" ? lines.at(-1) : lines.join(" "));
     if (mine && (kind === "raise" || kind === "pass")) return;
+    const player = this.state.seats[seat];
+    if (player.person && !player.away && !mine && kind !== "cut" && kind !== "deal") return this.pause(AFTER_A_PERSON);
     if (!byId("skip"))
       this.offer(button("Skip ahead", { id: "skip", class: "quiet", onclick: () => this.skip() }, "S"));
     await this.pause(DWELL[kind]);
@@ -92,7 +98,9 @@ export default class Table1234 extends Table {
 
   pause(ms) {
     if (this.skipping) return null;
-    return Promise.race([sleep(ms * this.pace), new Promise((resolve) => (this.wake = resolve))]);
+    // Friends who skipped ahead have moved again, so this page catches up.
+    const isBehind = this.backlog.some(({ steps, seats }) => steps.some(({ events }) => seats[events[0].seat].person));
+    return Promise.race([sleep(ms * this.pace * (isBehind && this.state.friends ? 0.3 : 1)), new Promise((resolve) => (this.wake = resolve))]);
   }
 
   skip() {
@@ -101,10 +109,10 @@ export default class Table1234 extends Table {
   }
 
   settle() {
-    this.skipping = false;
-    if (this.settledAt !== this.state.turn) [this.picked, this.way] = [[], null];
-    this.settledAt = this.state.turn;
+    if (this.settledAt !== this.state.question) [this.picked, this.way] = [[], null];
+    this.settledAt = this.state.question;
     super.settle();
+    if (this.phase !== "busy") this.skipping = false;
   }
 
   ask(prompt) {
@@ -114,11 +122,11 @@ export default class Table1234 extends Table {
       this.offerPlays();
     } else if (prompt.kind === "drop") {
       this.offer(
-        button("Drop out", { id: "drop", class: "primary", onclick: () => this.send({ kind: "drop" }) }, "Enter"),
+        button("Drop out", { id: "drop", class: "primary", onclick: () => this.answer({ kind: "drop" }) }, "Enter"),
       );
     } else {
       const draw = (_, count) => {
-        const onclick = () => this.send({ kind: "draw", count });
+        const onclick = () => this.answer({ kind: "draw", count });
         return button(
           `Draw ${count}`,
           { id: `draw-${count}`, class: count === prompt.most && "primary", onclick },
@@ -129,11 +137,18 @@ export default class Table1234 extends Table {
     }
   }
 
-  pick(slot) {
+  pick(slot, { onTheCard }) {
     const card = this.hand.cards[slot];
     this.picked = this.hand.cards.filter((each) => this.picked.includes(each) !== (each === card));
     this.way = null;
+    this.dismissHints();
     this.offerPlays();
+    if (!onTheCard) this.focusAnswer();
+  }
+
+  /** So that Enter plays the cards that are picked. */
+  focusAnswer() {
+    (byId("actions").querySelector(".primary:enabled") ?? byId("hand")).focus({ preventScroll: true });
   }
 
   /** A button for each way in which the picked cards may be played. If there is none, the server will say why. */
@@ -144,7 +159,7 @@ export default class Table1234 extends Table {
     const total = slots.reduce((sum, slot) => sum + values[slot], 0);
     this.hand.lift(slots);
     const ways = plays.filter((play) => String(play.cards) === String(cards) && (this.way ?? play.way) === play.way);
-    const play = (way) => () => this.send({ kind: "play", cards, way });
+    const play = (way) => () => this.answer({ kind: "play", cards, way });
     if (ways.length > 1) {
       this.say("These cards can raise or pass. Which?");
       this.offer(
@@ -158,16 +173,25 @@ export default class Table1234 extends Table {
     }
   }
 
-  takeHint(move) {
-    if (move.kind !== "play") return this.send(move);
-    hideHints();
-    [this.picked, this.way] = [move.cards, move.way];
-    this.offerPlays();
+  /** The cards of a play, or the button of any other move. */
+  controlsFor({ kind, cards, count }) {
+    if (kind === "play") return cards.map((card) => this.hand.buttons[this.hand.cards.indexOf(card)]);
+    return [byId(kind === "draw" ? `draw-${count}` : "drop")];
   }
 
-  onKey(key, event) {
+  light(move) {
+    this.lightUp(this.controlsFor(move));
+  }
+
+  takeHint(move) {
+    if (move.kind !== "play") return this.controlsFor(move)[0].focus();
+    [this.picked, this.way] = [move.cards, move.way];
+    this.offerPlays();
+    this.focusAnswer();
+  }
+
+  onKey(key) {
     const id = { u: "raise", p: "pass", s: "skip" }[key] ?? `draw-${key}`;
-    if (event.repeat) return false;
     if (byId(id)) byId(id).click();
     else if (this.phase === "play" && /^[1-5]$/.test(key)) this.hand.press(key - 1);
     else return false;

@@ -1,4 +1,4 @@
-// Talking to the server.
+// Requests to the server. What comes of a command arrives apart from its reply, through the match's feed.
 
 import { sleep } from "./motion.js";
 import { clearNotice, showNotice } from "./notice.js";
@@ -10,12 +10,11 @@ export class ApiError extends Error {
   }
 }
 
-export const GONE = 404;
+export const STALE = 409; // The question has been answered already, probably by an earlier try of this request.
+export const NO_ANSWER = "The server does not answer. Is baraha serve still running? Trying again…";
 const PATIENCE = 6000; // ms for a try, which a paused server never answers
-const LONG_PATIENCE = 120_000; // for a review, a hand to watch, or loading bots
-const WORTH_TELLING = 3500; // a little longer than the server waits for a bot
-const STILL_WAITING = "Still waiting for the server…";
-const NO_ANSWER = "The server does not answer. Is baraha serve still running? Trying again…";
+const LONG_PATIENCE = 120_000; // for a review, a hint or a hand to watch
+const WORTH_TELLING = 3500;
 
 /** The answer's text; or null if none came, and the request may or may not have arrived. */
 async function attempt(method, path, body, patience) {
@@ -30,41 +29,49 @@ async function attempt(method, path, body, patience) {
   }
   if (response.ok) return text;
   const explained = response.headers.get("content-type") === "application/json";
-  throw new ApiError(`Sorry: ${explained ? JSON.parse(text).error : "the server failed"}.`, response.status);
+  throw new ApiError(explained ? JSON.parse(text).error : "Sorry: the server failed.", response.status);
 }
 
-/** Tries until there is an answer. Any request may be repeated, since a move names the turn that it is for. */
-async function answerTo(method, path, body, patience = PATIENCE) {
-  let told = null;
-  const tell = (text) => showNotice((told = text));
-  const timer = setTimeout(() => told ?? tell(patience === PATIENCE ? NO_ANSWER : STILL_WAITING), WORTH_TELLING);
+/** Tries until there is an answer, or `signal` says that nobody wants it now. Any request may be repeated. */
+async function answerTo(method, path, { body, slow = false, signal } = {}) {
+  let told = false;
+  const tell = () => {
+    told = true;
+    showNotice(NO_ANSWER);
+  };
+  const timer = slow ? null : setTimeout(tell, WORTH_TELLING);
   try {
     for (let pause = 150; ; pause = Math.min(2 * pause, 2000)) {
-      const text = await attempt(method, path, body, patience);
+      const text = await attempt(method, path, body, slow ? LONG_PATIENCE : PATIENCE);
+      signal?.throwIfAborted();
       if (text !== null) return text;
-      if (pause > 150) tell(NO_ANSWER);
+      if (pause > 300) tell();
       await sleep(pause);
     }
   } finally {
     clearTimeout(timer);
-    if (told) clearNotice(told);
+    if (told) clearNotice(NO_ANSWER);
   }
 }
 
 const request = async (...parts) => JSON.parse(await answerTo(...parts));
 
+/** It makes a repeated request open the same match, and not another. */
+const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-").padEnd(16, "0");
+
 export const api = {
   games: () => request("GET", "games"),
-  open: (table) => request("POST", "matches", table, LONG_PATIENCE),
-  practise: (replay, movesMade) => request("POST", "practices", { replay, moves_made: movesMade }, LONG_PATIENCE),
-  resume: (id) => request("GET", `matches/${id}`),
-  leave: (id) => attempt("DELETE", `matches/${id}`, undefined, 1000),
-  deal: ({ id, turn }) => request("POST", `matches/${id}/deals`, { turn }),
-  move: ({ id, turn }, move) => request("POST", `matches/${id}/moves`, { turn, move }),
-  retry: ({ id, turn }) => request("POST", `matches/${id}/retries`, { turn }),
-  hint: ({ id }) => request("GET", `matches/${id}/hint`),
-  replay: ({ id }) => answerTo("GET", `matches/${id}/replay`),
-  review: ({ id }, number) => request("GET", `matches/${id}/reviews/${number}`, undefined, LONG_PATIENCE),
-  reviewFile: (file) => request("POST", "reviews", file, LONG_PATIENCE),
-  watch: (table) => request("POST", "watches", table, LONG_PATIENCE),
+  matches: (signal) => request("GET", "matches", { signal }),
+  open: (table, signal) => request("POST", "matches", { body: { ...table, key: newKey() }, signal }),
+  practise: (body, signal) => request("POST", "practices", { body: { ...body, key: newKey() }, slow: true, signal }),
+  remove: (id) => request("DELETE", `matches/${id}`),
+  command: (id, body) => request("POST", `matches/${id}/commands`, { body }),
+  hint: (id, signal) => request("GET", `matches/${id}/hint`, { slow: true, signal }),
+  invitation: (id, signal) => request("GET", `matches/${id}/invitation`, { signal }),
+  hands: (id, signal) => request("GET", `matches/${id}/hands`, { signal }),
+  replay: (id, number) => answerTo("GET", `matches/${id}/hands/${number}/replay`),
+  review: (id, number, signal) => request("GET", `matches/${id}/hands/${number}/review`, { slow: true, signal }),
+  reviewFile: (body, seat, signal) =>
+    request("POST", seat == null ? "reviews" : `reviews?seat=${seat}`, { body, slow: true, signal }),
+  watch: (body, signal) => request("POST", "watches", { body, slow: true, signal }),
 };

@@ -18,7 +18,7 @@ export function chanceGraph(frames, go) {
   );
   const dots = frames.map(
     ({ chance, verdict }, index) =>
-      verdict?.loss > 0 && html("span", { class: "mistake", "--x": `${x(index)}%`, "--y": `${100 - 100 * chance}%` }),
+      verdict?.played.standing === "worse" && html("span", { class: "mistake", "--x": `${x(index)}%`, "--y": `${100 - 100 * chance}%` }),
   );
   const onclick = ({ clientX }) => {
     const { left, width } = plot.getBoundingClientRect();

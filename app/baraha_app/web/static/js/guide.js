@@ -1,6 +1,7 @@
 // The rules of a game, in a dialog.
 
 import { byId, button, html, setChildren } from "./dom.js";
+import { showDialog } from "./notice.js";
 
 export function showGuide(game, keys) {
   const dialog = byId("guide");
@@ -26,5 +27,5 @@ export function showGuide(game, keys) {
       keys.map(([key, use]) => html("span", {}, html("kbd", {}, key), ` ${use}`)),
     ),
   );
-  dialog.showModal();
+  showDialog(dialog);
 }

@@ -8,14 +8,15 @@ export class Hand {
   cards = [];
   buttons = [];
 
-  /** `onPick` gets the slot of a card that is pressed. */
+  /** `onPick` gets the slot of a card that is pressed, and whether that was by Enter or Space on the card itself. */
   constructor(onPick) {
     this.onPick = onPick;
+    setChildren(byId("hand"));
   }
 
   /** Cards that stay slide to their new slots, and those that are new come from the rectangle `origin`. */
   show(cards, origin) {
-    if (String(cards) === String(this.cards) && !cards.includes(null)) return;
+    if (cards === this.cards || (JSON.stringify(cards) === JSON.stringify(this.cards) && !(origin && cards.includes(null)))) return;
     const places = new Map(this.cards.map((card, slot) => [card, this.place(slot)]));
     places.delete(null);
     this.cards = cards;
@@ -36,7 +37,7 @@ export class Hand {
       "aria-label": cardName(card),
       "data-card": card ?? "unseen",
       "--from-middle": slot - (this.cards.length - 1) / 2,
-      onclick: () => this.onPick(slot),
+      onclick: (event) => this.onPick(slot, { onTheCard: event.isTrusted && event.detail === 0 }),
     };
     return html("button", properties, cardFace(card), html("kbd", { "aria-hidden": "true" }, slot + 1));
   }

@@ -1,33 +1,37 @@
-// Between the lobby and the table.
+// Which screen each address shows.
 
-import { api, GONE } from "./api.js";
+import { api } from "./api.js";
 import { button } from "./dom.js";
 import { withTable } from "./games.js";
-import { showLobby, tellLobby } from "./lobby.js";
+import { ignoreRepeats } from "./input.js";
+import { Lobby } from "./lobby.js";
+import { Match } from "./match.js";
 import { showNotice } from "./notice.js";
-import { ENDED } from "./table.js";
-import { forgetMatch, recallMatch, rememberMatch } from "./tab.js";
-
-function sitDown(games, state, pace) {
-  const game = games.find(({ name }) => name === state.game);
-  return new game.Table(game, state, pace).begin();
-}
+import { startRouting } from "./screens.js";
+import { reviewFile, reviewHand, watchBots } from "./studies.js";
 
 async function main() {
+  ignoreRepeats();
   const games = await Promise.all((await api.games()).map(withTable));
-  for (let match; (match = await recallMatch()); ) {
-    try {
-      return sitDown(games, await api.resume(match.id), match.pace);
-    } catch (error) {
-      if (error.status !== GONE) throw error;
-      forgetMatch();
-      tellLobby(ENDED);
+  const lobby = new Lobby(games);
+  let visit = new AbortController(); // Leaving a screen calls off whatever it was waiting for.
+  let match = null; // It stays open under the review of one of its hands, so that the person keeps their seat.
+
+  startRouting(([screen, id, , number], data) => {
+    visit.abort();
+    visit = new AbortController();
+    const { signal } = visit;
+    if (match && !(screen === "table" && id === match.id)) {
+      match.close();
+      match = null;
     }
-  }
-  showLobby(games, async (table, pace) => {
-    const state = await api.open(table);
-    await rememberMatch({ id: state.id, pace });
-    sitDown(games, state, pace);
+    if (screen === "table" && /^[\w-]+$/.test(id ?? "")) {
+      match ??= new Match(id, games, data);
+      match.setCovered(Boolean(number));
+      if (number) reviewHand(match, Number(number), data, signal);
+    } else if (screen === "replay" && data.content) reviewFile(data, signal);
+    else if (screen === "watch" && data.table) watchBots(data, signal);
+    else lobby.show(data, signal);
   });
 }
 

@@ -3,6 +3,8 @@
 const reduced = matchMedia("(prefers-reduced-motion: reduce)");
 const EASE = "cubic-bezier(0.2, 0.7, 0.2, 1)";
 
+export const PACES = { leisurely: 1.6, normal: 1, brisk: 0.4 }; // factors on the pauses between moves
+
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** The transform that would put `node` where the rectangle is, and at most `largest` times its size. */

@@ -1,6 +1,7 @@
-// What the page has to say or ask apart from the game: trouble with the server, and whether to leave.
+// What the page has to say or ask apart from the game: trouble with the server, and questions in a dialog.
 
 import { byId, button, html, setChildren } from "./dom.js";
+import { newQuestion } from "./input.js";
 
 /** A line across the top of the page, with any buttons that offer a way on. */
 export function showNotice(text, ...buttons) {
@@ -14,26 +15,31 @@ export function clearNotice(text) {
   if (byId("notice").firstChild?.textContent === text) byId("notice").hidden = true;
 }
 
-export function askToLeave(question, leave) {
-  const dialog = byId("question");
-  const stay = button("Stay", { id: "stay", class: "primary", autofocus: true, onclick: () => dialog.close() });
-  const go = button("Leave", { id: "really-leave", onclick: leave });
-  setChildren(dialog, html("p", { id: "asked" }, question), html("div", { class: "buttons" }, go, stay));
-  ignoreEarlyTaps(dialog.lastChild);
+/** Tell of a request that failed. One that was called off needs no word. */
+export function showError(error) {
+  if (error.name === "AbortError") return;
+  showNotice(error.message, button("OK", { onclick: () => clearNotice(error.message) }));
+}
+
+export function showDialog(dialog) {
+  newQuestion();
+  dialog.addEventListener("close", newQuestion, { once: true });
   dialog.showModal();
 }
 
-const SETTLING = 400; // ms, a little longer than a double tap
-
-/** A tap that was aimed at what was there before must not land on these new buttons. */
-export function ignoreEarlyTaps(group) {
-  clearTimeout(group.settling);
-  group.classList.add("settling");
-  group.settling = setTimeout(() => group.classList.remove("settling"), SETTLING);
+/** Ask in a dialog. Each answer is a label, an id and what it does. `safe` labels the answer that does nothing. */
+export function ask(question, answers, safe) {
+  const dialog = byId("question");
+  const answer = ([label, id, action]) => {
+    const onclick = () => {
+      dialog.close();
+      action();
+    };
+    return button(label, { id, onclick });
+  };
+  const stay = button(safe, { id: "stay", class: "primary", autofocus: true, onclick: () => dialog.close() });
+  setChildren(dialog, html("p", { id: "asked" }, question), html("div", { class: "answers" }, answers.map(answer), stay));
+  showDialog(dialog);
 }
 
 export const openDialog = () => document.querySelector("dialog[open]");
-
-export async function dialogsClosed() {
-  while (openDialog()) await new Promise((resolve) => openDialog().addEventListener("close", resolve, { once: true }));
-}

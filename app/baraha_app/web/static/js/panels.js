@@ -1,35 +1,39 @@
-// What lies over the felt: the expert's hints, and how a hand ended.
+// What lies over the felt: a hint, and how a hand ended.
 
 import { cardFace } from "./cards.js";
-import { byId, button, html, setChildren } from "./dom.js";
-import { ignoreEarlyTaps } from "./notice.js";
+import { byId, html, setChildren } from "./dom.js";
+import { adviceWords } from "./review.js";
 
-/** `take` gets the move of a hint that is pressed. */
-export function showHints(hints, meaning, take) {
-  const row = ({ text, chance, move }) => {
-    const share = `${Math.round(100 * chance)}%`;
-    const properties = { type: "button", "--share": share, onclick: () => take(move) };
-    return html("button", properties, html("span", {}, text), html("b", {}, share));
+/** `light` gets the move of the row that is pointed at, and `take` that of a row that is pressed. Neither plays it. */
+export function showHints({ moves, assumes }, { light, take }) {
+  const lightAdvised = () => byId("hints").hidden || light(moves[0].move);
+  const row = (option) => {
+    const point = () => light(option.move);
+    const listeners = { onpointerenter: point, onfocus: point, onpointerleave: lightAdvised };
+    const properties = { type: "button", class: option.standing, onclick: () => take(option.move), ...listeners };
+    return html("button", properties, adviceWords(option));
   };
-  setChildren(byId("hints"), html("h2", {}, `The best moves, with your ${meaning}`), hints.map(row));
-  ignoreEarlyTaps(byId("hints"));
+  setChildren(byId("hints"), moves.map(row), html("p", {}, assumes));
   byId("hints").hidden = false;
+  byId("hints").firstChild.focus({ preventScroll: true });
+  lightAdvised();
 }
 
 export function hideHints() {
   byId("hints").hidden = true;
 }
 
-export function showOutcome({ outcome, players, you }, seats) {
-  const row = ({ seat, cards, note }) =>
+export function showOutcome({ outcome, seats: players, you }, seats) {
+  const row = ({ seat, cards, note, lost }) =>
     html(
       "li",
-      { class: seat === you && "mine", "--hue": seats.hue(seat) },
+      { class: [seat === you && "mine", lost && "lost"].filter(Boolean).join(" "), "--hue": seats.hue(seat) },
       html("span", { class: "who" }, players[seat].name),
       html(
         "span",
         { class: "shown" },
         cards.map((card) => cardFace(card, { small: true })),
+        lost && html("span", { class: "tag" }, "Last"),
       ),
       html("span", { class: "note" }, note),
     );
@@ -39,6 +43,7 @@ export function showOutcome({ outcome, players, you }, seats) {
     html("h2", { id: "headline" }, outcome.headline),
     html("p", {}, outcome.reason),
     outcome.rows.length > 0 && html("ol", {}, outcome.rows.map(row)),
+    outcome.timing && html("p", { class: "timing" }, outcome.timing),
   );
   panel.classList.toggle("well", outcome.well);
   panel.hidden = false;
@@ -47,9 +52,3 @@ export function showOutcome({ outcome, players, you }, seats) {
 export function hideOutcome() {
   byId("outcome").hidden = true;
 }
-
-export const endButtons = (nextLabel, { next, review, save }) => [
-  button(nextLabel, { id: "next", class: "primary", onclick: next }, "Enter"),
-  button("Review", { id: "open-review", onclick: review }, "V"),
-  button("Save replay", { id: "save", onclick: save }),
-];

@@ -2,7 +2,7 @@
 
 import { byId, html, setChildren } from "./dom.js";
 
-export function showScores(players, heading, seats) {
+export function showScores({ seats: players }, heading, seats) {
   byId("score-heading").textContent = heading;
   const row = ({ name, score }, seat) =>
     html("li", { "--hue": seats.hue(seat) }, html("span", {}, name), html("b", {}, score));
@@ -26,4 +26,8 @@ export function toggleRecord() {
   const open = byId("record").classList.toggle("open");
   byId("show-record").setAttribute("aria-expanded", open);
   addToLog([]);
+}
+
+export function closeRecord() {
+  if (byId("record").classList.contains("open")) toggleRecord();
 }
