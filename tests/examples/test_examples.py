@@ -30,7 +30,24 @@ def test_scoring_passes_a_good_bot_and_fails_a_random_one():
         report("another random", baraha.load_bot("random", "1234", seed=1).act_batch)
 
 
-def test_the_text_agent_s_bad_answers_are_counted_and_can_be_read(capsys):
-    runpy.run_path(str(EXAMPLES / "text_agent.py"), run_name="__main__")
-    printed = capsys.readouterr().out
-    assert "Forfeits" in printed and "'I fold' is no action" in printed
+def test_a_chat_endpoint_that_delays_fails_and_talks_nonsense_is_scored_across_an_outage(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(EXAMPLES)
+    example = runpy.run_path(str(EXAMPLES / "chat_endpoint.py"))
+    hands, threads = 12, 3
+
+    def score(server, folder):
+        return example["score"](server.url, "none", "stand-in", tmp_path / folder, hands, threads, playouts=4)
+
+    with example["serving"]() as server:
+        unbroken = score(server, "unbroken")
+        model, needed = unbroken.bots[0], server.requests
+        assert needed > model.calls > model.retries > 0  # The client repeats a failed request, and it is no call.
+
+        server.outage_from = needed + needed * 2 // 3
+        with pytest.raises(baraha.BarahaError, match="overloaded"):
+            score(server, "broken")
+        assert server.requests - server.outage_from < threads * 6  # Each thread's last call, with the client's tries
+
+        server.outage_from, before = None, server.requests
+        assert score(server, "broken").to_dict() == unbroken.to_dict()
+        assert 0 < server.requests - before < needed
