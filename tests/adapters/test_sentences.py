@@ -170,6 +170,8 @@ REPLIES = [
     "<answer>\n{move}\n</answer> Good luck!",
     '{{"move": "{move}", "reason": "I also considered [{other}]"}}',
     "There is no risk if I do not wait and choose [{move}]",
+    "I choose [{move}]. No other move is as safe.",
+    "[{move}]\nWaiting any longer would be risky.",
     "It is a close thing.\nSo, I'll {move}.",
 ]
 # None of these settles on a move.
@@ -190,6 +192,11 @@ DOUBTFUL_REPLIES = [
     "\\boxed{{{other}}}\nI also considered [{move}].",
     "[{move}]\nNo, wait, better is [something else]",
     "{move}. No, wait, that is bad.",
+    "[{move}]\nActually, {other}.",
+    "\\boxed{{{move}}}. But wait, that would be a mistake.",
+    "Your legal moves:\n[{move}]\n[{other}",
+    "The worst move is [{move}]",
+    "If I play [{move}]",
 ]
 
 

@@ -50,8 +50,16 @@ _ONLY_PUNCTUATION = re.compile(r"[^\w?]*")
 _LIST_JOINT = re.compile(r"\W*(?:(?:or|and|then|maybe|vs|\d+)\W+)*", re.IGNORECASE)
 # Words just before a move that speak against it, as in "I don't want to play [...]" and "better than [...]".
 _AGAINST = re.compile(
-    r"""(?:\b(?:not|never|cannot|avoid|avoiding|than|instead\ of|over|or|vs|except|anything\ but)|n['\u2019]t)
+    r"""(?:\b(?:not|never|cannot|avoid|avoiding|than|instead\ of|over|or|vs|except|anything\ but
+        |reject|rule\ out|if|(?:bad|poor|weak|wrong|worst)\ (?:move|choice|option|idea)\ (?:is|would\ be))|n['\u2019]t)
     (?:\ (?:i|think|want|to|will|would|should|going|go|with|choose|pick|play|playing|make|do|the|move))*[\s*:]*$""",
+    re.IGNORECASE | re.VERBOSE,
+)
+# Words after a move that take it back, as in "[...] Actually, the queen is better."
+_SECOND_THOUGHT = re.compile(
+    r"""(?:^|[.!?]\s|\n)[\s*_]{0,8}(?:(?:but|oh|hmm)\W{1,4})?
+    (?:no[,.!]|(?:actually|wait|instead(?!\ of)|oops|correction|scratch\ that
+    |on\ (?:second\ thoughts?|reflection))\b)""",
     re.IGNORECASE | re.VERBOSE,
 )
 
@@ -88,7 +96,8 @@ class _Mark:
     @property
     def is_declared(self) -> bool:
         """Whether it is given as an answer: explicitly, or as a sentence of its own, such as "I choose [...]"."""
-        tail = _SENTENCE_END.split(self.after)[0]
+        sentence_end = _SENTENCE_END.search(self.reply, self.end)
+        tail = self.reply[self.end : sentence_end.start() if sentence_end else None]
         return self.explicit or not (without_lead_in(fold(self.lead)) or without_lead_in(fold(tail)))
 
 
@@ -140,7 +149,8 @@ class _Reader:
         action = self.read(final.content, depth - 1)
         # An explicit answer replaces what came before it. A move on a line of its own may be one of several options.
         rivals = actions[declared[-1] if final.explicit else declared[0] :]
-        if None in actions[declared[-1] :]:
+        is_cut_off = "[" in last.after  # in the middle of another move
+        if None in actions[declared[-1] :] or is_cut_off or _SECOND_THOUGHT.search(final.after):
             raise ActionTextError("the reply goes on after its move; end it with the move")
         self._check_agree(action, *rivals, self._try_closing_sentence(final.after))
         return action
