@@ -143,6 +143,34 @@ def test_another_arena_is_refused_before_any_call(change, cause, unbroken):
     assert service.calls == 0 and files_in(unbroken[2]) == before
 
 
+@pytest.mark.parametrize("how", ["resume", "overwrite"])
+def test_a_second_arena_is_kept_out_of_a_folder_in_use(how, tmp_path, unbroken):
+    class Intruded(Service):
+        def __call__(self, prompt):
+            if self.calls == 20:
+                with pytest.raises(BarahaError, match="another arena is using"):
+                    score(second, out=tmp_path, **{how: True})
+            return super().__call__(prompt)
+
+    second = Service()
+    score(Intruded(), out=tmp_path)
+    assert second.calls == 0 and files_in(tmp_path) == files_in(unbroken[2])
+    assert {path.name for path in tmp_path.iterdir()} == {"arena.json", "arena.csv", "hands.jsonl", "replays"}
+
+
+def test_an_arena_that_ended_while_this_one_loaded_its_bots_is_not_replaced(tmp_path):
+    class SlowToLoad(TableSpec):
+        name = "slow"
+
+        def for_table(self, setup):
+            baraha.evaluate("1234", ["greedy"], hands=4, out=tmp_path)
+            return Model(Service())
+
+    with pytest.raises(BarahaError, match="another arena is using"):
+        baraha.evaluate("1234", [SlowToLoad(), "greedy"], hands=4, out=tmp_path)
+    assert json.loads((tmp_path / "arena.json").read_text())["bots"][0]["name"] == "greedy"
+
+
 def test_a_finished_arena_can_be_given_more_hands_and_play_outs_without_repeating_a_call(tmp_path, unbroken):
     service = Service()
     score(service, out=tmp_path, resume=True, hands=10)

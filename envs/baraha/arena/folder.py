@@ -5,6 +5,8 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
+import filelock
+
 from baraha.arena.journal import JOURNAL, Journal, Kept, Plan
 from baraha.arena.replays import saved_hands
 from baraha.arena.results import FILES, JSON, RESULTS_VERSION
@@ -13,6 +15,7 @@ from baraha.errors import BarahaError
 from baraha.files import check_folder, check_format_version, check_new_files, decode_text, user_path
 
 _REPLACE = "overwrite (--overwrite)"
+_LOCK = ".arena.lock"
 
 
 class ArenaFolders:
@@ -37,6 +40,7 @@ class ArenaFolders:
         self.begun: Plan | None = None
         self.kept = Kept()
         self._hands_reached = 0
+        self._files_found = self._result_stamps()
 
         if self.out is not None:
             if resume:
@@ -63,7 +67,35 @@ class ArenaFolders:
 
     @contextlib.contextmanager
     def in_use(self, plan: Plan, hands: int) -> Iterator[None]:
-        """Begin or resume the arena. Afterwards the journal stays only if there are hands or replays to account for."""
+        """Begin or resume the arena, and keep any other out of its folder meanwhile."""
+        with self._claimed(), self._journal_kept(plan, hands):
+            yield
+
+    @contextlib.contextmanager
+    def _claimed(self) -> Iterator[None]:
+        """Hold `out`. Two arenas there would pay for each hand twice, and mix one's replays with the other's scores."""
+        if self.out is None:
+            yield
+            return
+        in_use = BarahaError(f"another arena is using {self.out}; wait for it, or choose another folder")
+        self.out.mkdir(parents=True, exist_ok=True)
+        lock = filelock.FileLock(self.out / _LOCK)  # The system lets go of it if the process dies.
+        try:
+            lock.acquire(blocking=False)
+        except filelock.Timeout:
+            raise in_use from None
+        try:
+            if self._result_stamps() != self._files_found:  # Another has ended while this one loaded its bots.
+                raise in_use
+            yield
+        finally:
+            lock.release()
+            with contextlib.suppress(OSError):
+                (self.out / _LOCK).unlink()
+
+    @contextlib.contextmanager
+    def _journal_kept(self, plan: Plan, hands: int) -> Iterator[None]:
+        """Afterwards the journal stays only if there are hands or replays to account for."""
         if self.begun is not None:
             self._check_resumable(self.begun, plan, hands)
         elif self._overwrite:
@@ -116,6 +148,15 @@ class ArenaFolders:
 
     def _result_files(self) -> list[Path]:
         return [] if self.out is None else [self.out / name for name in (*FILES, JOURNAL)]
+
+    def _result_stamps(self) -> dict[Path, tuple[int, int]]:
+        """The size and the time of each of an arena's files that is there."""
+        stamps = {}
+        for path in self._result_files():
+            with contextlib.suppress(OSError, ValueError):
+                status = path.stat()
+                stamps[path] = status.st_size, status.st_mtime_ns
+        return stamps
 
     def _saved_replays(self) -> list[Path]:
         return [] if self.replays is None else saved_hands(self.replays)

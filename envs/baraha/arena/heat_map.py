@@ -1,6 +1,7 @@
 """A cross-play matrix as a picture."""
 
 import io
+import threading
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -12,6 +13,8 @@ from matplotlib.figure import Figure
 from baraha.errors import printable
 
 _LONGEST_LABEL = 24
+# The filters of warnings are global, so two threads that changed them at once would not leave them as they were.
+_drawing = threading.Lock()
 
 
 def draw_matrix(axes: Axes, names: Sequence[str], means: np.ndarray, margins: np.ndarray) -> None:
@@ -47,7 +50,7 @@ def heat_map(names: Sequence[str], means: np.ndarray, margins: np.ndarray, where
 def picture(figure: Figure, kind: str) -> bytes:
     """A figure as the bytes of a "png" or an "svg" file."""
     stream = io.BytesIO()
-    with warnings.catch_warnings():
+    with _drawing, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")  # A name may be in any script.
         figure.savefig(stream, format=kind, metadata={"Date": None} if kind == "svg" else None)
     return stream.getvalue()

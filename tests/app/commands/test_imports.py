@@ -37,7 +37,7 @@ assert not {"torch", "onnxruntime", "matplotlib", "baraha_training"} & set(sys.m
 def test_without_the_train_extra_bot_files_play_and_training_says_what_to_install(tmp_path):
     Learner(tiny_recipe(), "cpu").export(tmp_path / "bot.onnx")
     code = """
-sys.modules.update(dict.fromkeys(["torch", "onnx", "filelock", "tensorboard", "stable_baselines3", "sb3_contrib"]))
+sys.modules.update(dict.fromkeys(["torch", "onnx", "tensorboard", "stable_baselines3", "sb3_contrib"]))
 assert run("arena 1234 bot.onnx greedy --hands 8") == 0
 assert [run("train 1234 --out run"), run("export run --out new.onnx")] == [2, 2]
 """
