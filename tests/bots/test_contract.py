@@ -1,6 +1,8 @@
 """Each argument of `load_bot` and `mixture` is honoured for every kind of spec, and bots can be told apart."""
 
+import asyncio
 import dataclasses
+import functools
 import random
 import shutil
 import threading
@@ -210,7 +212,8 @@ def test_a_large_object_with_memory_is_copied_only_for_the_seats_that_are_playin
 # threads
 
 
-def test_as_many_calls_wait_at_once_as_there_are_threads():
+@pytest.mark.parametrize("through_asyncio", [False, True])
+def test_as_many_calls_wait_at_once_as_there_are_threads(through_asyncio):
     class Waiting(Lowest):
         def __init__(self):
             self.all_there = threading.Event()
@@ -221,7 +224,11 @@ def test_as_many_calls_wait_at_once_as_there_are_threads():
                 self.barrier.wait()
             return super().act(observation)
 
-    waiting = Waiting()
+    class WaitingInAsyncio(Waiting):
+        async def act(self, observation):
+            return await asyncio.to_thread(super().act, observation)
+
+    waiting = WaitingInAsyncio() if through_asyncio else Waiting()
     baraha.evaluate("123pass", [waiting, "greedy"], 4, hands=100, threads=100, max_passes=1)
     assert waiting.all_there.is_set()
 
@@ -256,6 +263,7 @@ def test_an_object_with_a_generator_and_act_batch_scores_the_same_on_any_threads
 @dataclasses.dataclass(frozen=True)
 class Tuned(Lowest):
     temperature: float
+    key: str = ""
 
 
 class Holder(Lowest):
@@ -268,8 +276,15 @@ class Named(Lowest):
         self.identity = identity
 
 
+def ask(prompt, model="", timeout=0):
+    return ""
+
+
 def specs():
     return [
+        *(Tuned(0.1, "one key"), Tuned(0.1, "another"), baraha.text_bot(ask), baraha.text_bot(ask, name="large")),
+        *(baraha.text_bot(functools.partial(ask, model=model)) for model in ("small", "large")),
+        baraha.text_bot(ask, retries=0),
         *("random", "greedy", "search", "search:8", "champion", "champion-1", "casual", "beginner", "expert"),
         *("champion+search:8", "champion-1+search:8", baraha.load_bot("champion", "1234", deterministic=True)),
         *(baraha.mixture({"greedy": weight, "random": 1}) for weight in (1, 2)),
@@ -282,4 +297,13 @@ def test_different_bots_have_different_identities_and_the_same_bot_the_same(tmp_
     assert len(set(identities)) == len(identities)
     assert identities == [baraha.load_bot(spec, "1234", 3).identity for spec in specs()]
     moved = shutil.copy(shipped_bots("1234-v0")["champion"], tmp_path)
-    assert baraha.load_bot(moved, "1234").identity == identities[4]
+    assert baraha.load_bot(moved, "1234").identity == baraha.load_bot("champion", "1234").identity
+    patient = baraha.text_bot(functools.partial(ask, model="large", timeout=600))
+    assert baraha.load_bot(patient, "1234").identity in identities
+
+
+def test_a_result_holds_no_secret_key_of_its_bots(tmp_path):
+    bots = [Tuned(0.5, "sk-secret"), baraha.text_bot(functools.partial(ask, model="sk-secret"))]
+    baraha.evaluate("1234", bots, 2, hands=2, out=tmp_path)
+    stored = "".join(path.read_text(encoding="utf-8") for path in tmp_path.rglob("*.*"))
+    assert "temperature=0.5" in stored and "sk-secret" not in stored

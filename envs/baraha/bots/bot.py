@@ -116,7 +116,7 @@ class Bot(ABC):
 
         The result has its own stream of noise, but shares everything else, a user's object included.
         """
-        moved = copy.copy(self)
+        moved: Self = copy.copy(self)
         moved.setup = setup
         moved.deterministic = self.deterministic if deterministic is None else deterministic
         moved._stream = self._stream.copy()

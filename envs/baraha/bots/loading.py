@@ -4,6 +4,7 @@ A spec is whatever a user may give where a bot is named: a name, a path, `BOT+se
 with `act`, a loaded bot, and on a command line `module:attribute`.
 """
 
+import inspect
 import os
 import re
 from collections.abc import Mapping
@@ -101,7 +102,11 @@ def _from_object(found: Any, name: str | None, setup: Setup, deterministic: bool
     if isinstance(found, TableSpec):
         return UserBot(name or found.name, setup, found, deterministic)
     if isinstance(found, type) or not callable(getattr(found, "act", None)):
-        advice = "; for bots with weights, use baraha.mixture" if isinstance(found, Mapping) else ""
+        advice = ""
+        if isinstance(found, Mapping):
+            advice = "; for bots with weights, use baraha.mixture"
+        elif inspect.isroutine(found):
+            advice = "; for a function from a prompt to a reply, use baraha.text_bot"
         raise WrongTypeError(
             f"a bot is a name, the path of a bot file or an object with act(), not {quoted(found)}{advice}"
         )

@@ -262,7 +262,7 @@ class LookaheadBot(NetworkBot):
         return np.where(ended, tables.rewards()[:, 0], values), ended
 
     def at(self, setup: Setup, deterministic: bool | None = None) -> Self:
-        moved = super().at(setup, deterministic)
+        moved: Self = super().at(setup, deterministic)
         moved.base = self.base.at(setup)
         moved._model = moved.base if self._model is self.base else self._model.at(setup)
         return moved

@@ -31,10 +31,15 @@ class TableSpec(ABC):
 
     name: str
 
+    @property
+    def identity(self) -> str:
+        """What tells it from other bots, as `Bot.identity` does."""
+        return self.name
+
     @abstractmethod
     def for_table(self, setup: Setup) -> Any:
         """An object with `act` for this table. Nothing inside it is seeded, and unless it has `reset` or `seed` it is
-        never copied. It may have an `identity`."""
+        never copied."""
 
 
 class UserBot(Bot):
@@ -227,7 +232,7 @@ class UserBot(Bot):
     # Copies, and telling bots apart
 
     def at(self, setup: Setup, deterministic: bool | None = None) -> Self:
-        moved = super().at(setup, deterministic)
+        moved: Self = super().at(setup, deterministic)
         if self._table_spec is None or setup is self.setup:
             moved._adopt(self._original)
         else:
@@ -236,14 +241,14 @@ class UserBot(Bot):
 
     def fork(self, seed: int) -> Self:
         """An object with neither memory nor randomness of its own is not copied, so it plays on every thread."""
-        forked = self.at(self.setup)
+        forked: Self = self.at(self.setup)
         if self.has_memory or self._original.is_random:
             forked._adopt(copy.deepcopy(self._original))
             forked.seed(seed)
         return forked
 
     def describe_policy(self) -> str:
-        return self._original.describe()
+        return self._original.describe() if self._table_spec is None else self._table_spec.identity
 
     @property
     def files(self) -> list[Path]:

@@ -4,14 +4,16 @@ import asyncio
 import contextlib
 import copy
 import functools
+import hashlib
 import inspect
 import os
 import random
 import sys
 import threading
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, is_dataclass
-from types import BuiltinFunctionType, FunctionType
+from types import BuiltinFunctionType, FunctionType, UnionType
 from typing import Any, Self
 
 import numpy as np
@@ -25,6 +27,7 @@ from baraha.errors import ActionTextError, BarahaError
 # `copy.deepcopy` never copies these, so nothing inside them needs finding.
 _ATOMIC = (type(None), int, float, complex, str, bytes, range, type, FunctionType, BuiltinFunctionType, Setup)
 _SEEDS = 2**32  # The most that every library takes.
+_BLOCKING_CALLS = 1024  # more than an arena has threads
 
 
 @dataclass
@@ -121,8 +124,19 @@ class UserObject:
         details = sorted({f"holding ({bot.identity})" for bot in self.parts.bots})
         if is_dataclass(self.target) and self.target.__dataclass_params__.frozen:  # type: ignore[union-attr]
             values = {name: getattr(self.target, name, None) for name in self.target.__dataclass_fields__}
-            details += [f"{name}={value!r}" for name, value in values.items() if isinstance(value, int | float | str)]
+            details += describe_settings(values, int | float | str)
         return " ".join([kind, *details])
+
+
+def describe_settings(values: Mapping[str, Any], kinds: type | UnionType) -> list[str]:
+    """The values of these kinds, for an identity. Results store it, and a text may be a secret key, so it is hashed."""
+
+    def shown(value: object) -> str:
+        if isinstance(value, str):
+            return f"sha256:{hashlib.sha256(value.encode(errors='surrogatepass')).hexdigest()[:12]}"
+        return repr(value)
+
+    return [f"{name}={shown(value)}" for name, value in values.items() if isinstance(value, kinds)]
 
 
 def _find_parts(root: Any) -> Parts:
@@ -193,6 +207,8 @@ def _event_loop(process: int) -> asyncio.AbstractEventLoop:
     It has a thread of its own, so it also works where the caller is inside a loop, as in a notebook.
     """
     loop = asyncio.new_event_loop()
+    # A loop's own pool would let only a few calls of `asyncio.to_thread` wait at once. Threads start when needed.
+    loop.set_default_executor(ThreadPoolExecutor(_BLOCKING_CALLS))
     threading.Thread(target=loop.run_forever, name="baraha-async", daemon=True).start()
     return loop
 

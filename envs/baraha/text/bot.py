@@ -1,5 +1,6 @@
 """A bot made of any function from a prompt to a reply."""
 
+import functools
 import inspect
 from collections.abc import Awaitable, Callable, Mapping
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from baraha.bots.context import GaveUpError, History, Transcript
 from baraha.bots.user_bot import TableSpec
-from baraha.bots.user_object import wait_for
+from baraha.bots.user_object import describe_settings, wait_for
 from baraha.engine.setup import Setup
 from baraha.errors import BarahaError, WrongTypeError, quoted
 from baraha.text.question import DEFAULT_RETRIES, Question, check_retries, forced_action
@@ -31,20 +32,31 @@ def text_bot(ask: Ask, *, name: str | None = None, retries: int = DEFAULT_RETRIE
     """
     if not callable(ask):
         raise WrongTypeError(f"ask must be a function from a prompt to a reply, not {quoted(ask)}")
+    settings: list[str] = []
     if name is None:
-        name = getattr(ask, "__name__", type(ask).__name__).strip("<>")
+        function = ask.func if isinstance(ask, functools.partial) else ask
+        name = getattr(function, "__name__", type(function).__name__).strip("<>")
+        if isinstance(ask, functools.partial):
+            # One function often serves many models. Numbers are left out, so that a timeout may be raised to resume.
+            given = {str(place): value for place, value in enumerate(ask.args)} | dict(sorted(ask.keywords.items()))
+            settings = describe_settings(given, str)
     if not isinstance(name, str) or not name.strip():
         raise WrongTypeError(f"name must be a text that is not empty, not {quoted(name)}")
-    return TextBot(ask, name, check_retries(retries))
+    return TextBot(ask, name, check_retries(retries), settings)
 
 
 class TextBot(TableSpec):
     """What `text_bot` returns."""
 
-    def __init__(self, ask: Ask, name: str, retries: int) -> None:
+    def __init__(self, ask: Ask, name: str, retries: int, settings: list[str]) -> None:
         self.ask = ask
         self.name = name
         self.retries = retries
+        self._settings = settings
+
+    @property
+    def identity(self) -> str:
+        return " ".join(["text bot", self.name, *self._settings, f"retries={self.retries}"])
 
     def for_table(self, setup: Setup) -> "TextPlayer":
         return TextPlayer(self, setup)
@@ -59,7 +71,6 @@ class TextPlayer:
     def __init__(self, bot: TextBot, setup: Setup) -> None:
         self._bot = bot
         self._setup = setup
-        self.identity = f"{bot.name} with {bot.retries} retries"
 
     def act(self, observation: Mapping[str, np.ndarray], history: History, transcript: Transcript) -> int:
         """Ask until a reply names a legal move. Raises `GaveUpError`, which forfeits, if none does."""
