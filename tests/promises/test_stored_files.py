@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import baraha
+from baraha.arena import journal, replays
 from baraha.arena import results as arena
 from baraha.bots import bot_file, tabular
 from baraha.exact import results as exact
@@ -84,6 +85,7 @@ def probabilities(path, game):
         ("replay", replay.FORMAT_VERSION),
         ("matches", kept_matches.FORMAT_VERSION),  # tests/app/web/test_kept_matches.py opens it.
         ("arena", arena.RESULTS_VERSION),
+        ("kept-hands", max(journal.FORMAT_VERSION, replays.TRANSCRIPT_VERSION)),
         ("exploit", exploit.RESULTS_VERSION),
         ("benchmark", max(store.FORMAT_VERSION, results.RESULTS_VERSION)),
     ],
@@ -105,6 +107,7 @@ def along_a_hand(path):
     """What a bot with memory gives on each of the first beats."""
     env, bot, given = baraha.parallel_env("123pass", 4), baraha.load_bot(path, "123pass", 4), []
     seen, _ = env.reset(seed=0)
+    bot.reset()
     for _ in range(4):
         mine = seen["player_0"]
         given.append(bot.probabilities(mine["observation"][None], mine["action_mask"][None])[0].tolist())
@@ -194,6 +197,32 @@ def test_an_arena_gives_its_figures_under_the_same_names(name, arguments, tmp_pa
     ):
         assert [new[key] for key in ("bot", "other", "measure")] == [old[key] for key in ("bot", "other", "measure")]
         assert old["low"] == "" or (new["low"] <= old["high"] and old["low"] <= new["high"])
+
+
+def test_a_language_models_arena_goes_on_from_its_kept_hands_without_a_call(tmp_path):
+    def ask(prompt):
+        pytest.fail("a finished hand was played again")
+
+    old = STORED / "kept-hands-1"
+    new = shutil.copytree(old, tmp_path / "arena", ignore=shutil.ignore_patterns("arena.*", "moves.csv"))
+    bots = [baraha.text_bot(ask, name="model", retries=1), "greedy"]
+    baraha.evaluate("1234-tiny", bots, hands=4, playouts=4, out=new, resume=True)
+    assert_holds(read_json(new / "arena.json"), read_json(old / "arena.json"))
+    for name in ("arena.csv", "moves.csv"):
+        assert_holds(read_csv(new / name), read_csv(old / name))
+
+
+def test_a_language_models_calls_are_kept_under_the_same_names(tmp_path):
+    def calls(folder):
+        lines = (folder / "replays" / "deal-00000-rotation-0.calls.jsonl").read_text(encoding="utf-8").splitlines()
+        return [json.loads(line) for line in lines]
+
+    old = calls(STORED / "kept-hands-1")
+    answers = iter(call["answer"] for call in old)
+    model = baraha.text_bot(lambda prompt: next(answers, ""), name="model", retries=1)
+    baraha.evaluate("1234-tiny", [model, "greedy"], hands=2, out=tmp_path)
+    assert_holds(calls(tmp_path), [{key: call[key] for key in call if key != "prompt"} for call in old])
+    assert_same_kinds(calls(tmp_path), old)
 
 
 def test_exploit_reports_under_the_same_names(capsys):
