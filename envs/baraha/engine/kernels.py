@@ -13,6 +13,7 @@ A set of seats or of actions is the bits of an integer.
 """
 
 import functools
+import threading
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -94,6 +95,10 @@ def _bindings(game: Game) -> dict[Any, Any]:
     }
 
 
+# While one thread copies a rule, another would be given the original, with its placeholders unbound.
+_taking_snapshots = threading.Lock()
+
+
 class Kernels:
     """One game's kernels: `kernels.deal` is this module's `deal`, compiled for that game when it is first used."""
 
@@ -110,7 +115,8 @@ class Kernels:
     @functools.cache  # noqa: B019 (they last as long as the process)
     def compiled(self, function: Callable[..., Any]) -> Any:
         """A function of any module that reads the placeholders, compiled for this game."""
-        return self._snapshots.kernel(function)
+        with _taking_snapshots:
+            return self._snapshots.kernel(function)
 
 
 _kernels_by_digest: dict[str, Kernels] = {}
