@@ -1,6 +1,6 @@
 """Exact exploitability: choosing between a game's own tree and whole histories, and refusing what is too large.
 
-The rest of the package needs three functions here: `judge`, `has_quick_answer` and `refuse_if_too_large`.
+The rest of the package needs `judge`, `has_quick_answer` and the two `refuse_if_` functions here.
 """
 
 from typing import Any
@@ -59,15 +59,8 @@ def refuse_if_too_large(setup: Setup) -> None:
         raise NoExactAnswerError(f"{why}; use {smaller}, or {_LOWER_BOUND}")
 
 
-def judge(bot: Bot, quiet: bool = False) -> Exploitability:
-    """The exact answer for a loaded bot, at the table that it was loaded for.
-
-    Args:
-        quiet: Show no progress bar, even in a terminal.
-
-    Raises:
-        NoExactAnswerError: If the table is too large for this bot, or the bot has no probabilities that it plays by.
-    """
+def refuse_if_unjudgeable(bot: Bot) -> None:
+    """Raise `NoExactAnswerError` if `judge` would, without doing its work."""
     setup, policy = bot.setup, policy_of(bot)
     refuse_if_too_large(setup)
     has_tree = tree_cost(setup) is not None
@@ -84,6 +77,19 @@ def judge(bot: Bot, quiet: bool = False) -> Exploitability:
                 "policy; if its act takes the likeliest action, let its probabilities be 1 there"
             )
 
+
+def judge(bot: Bot, quiet: bool = False) -> Exploitability:
+    """The exact answer for a loaded bot, at the table that it was loaded for.
+
+    Args:
+        quiet: Show no progress bar, even in a terminal.
+
+    Raises:
+        NoExactAnswerError: If the table is too large for this bot, or the bot has no probabilities that it plays by.
+    """
+    refuse_if_unjudgeable(bot)
+    setup, policy = bot.setup, policy_of(bot)
+    has_tree = tree_cost(setup) is not None
     with progress_bar("Listing the game's states", quiet=quiet) as show:
         found = _on_tree(policy, show) if has_tree and fits_tree(policy) else _on_histories(policy, show)
     return Exploitability(setup, bot.name, found)

@@ -136,7 +136,7 @@ class Names:
         if isinstance(algo := keys.get("algo"), type):
             keys["algo"] = self._kept(name_of_class(algo), algo)
         if "curve_against" in keys:
-            keys["curve_against"] = self._bot(keys["curve_against"])
+            keys["curve_against"] = self.bot(keys["curve_against"])
         for table in ("options", "settings"):
             if isinstance(keys.get(table), Mapping):
                 keys[table] = {name: self._entry(name, value) for name, value in keys[table].items()}
@@ -147,8 +147,8 @@ class Names:
         is_unread_table = isinstance(value, str) and value.startswith("{")  # The check of the settings refuses it.
         if plain_key(str(name)) == "opponents" and not is_unread_table:
             if not isinstance(value, Mapping):
-                return {self._bot(value): 1}
-            return {self._bot(spec): weight for spec, weight in value.items()}
+                return {self.bot(value): 1}
+            return {self.bot(spec): weight for spec, weight in value.items()}
         if plain_key(str(name)) == "network" and isinstance(value, type):
             return self._kept(name_of_class(value), value)
         if plain_key(str(name)) == "network" and callable(value):
@@ -161,7 +161,8 @@ class Names:
             return os.fspath(value)
         return list(value) if isinstance(value, range) else value
 
-    def _bot(self, spec: Any) -> str:
+    def bot(self, spec: Any) -> str:
+        """The name of any spec for a bot."""
         if isinstance(spec, str | os.PathLike) or (isinstance(spec, Mixture) and spec.is_text):
             return str(spec)
         # Networks are not counted, so that a bot's name does not depend on the order of the settings.
