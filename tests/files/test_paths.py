@@ -77,7 +77,7 @@ def test_train_and_export_with_paths_in_the_recipe(folder):
 def test_a_suite_and_its_references(folder):
     text = f"steps = 1\n[algorithms.ppo.settings]\nwidth = 8\n[tasks.t]\ngame = '123pass'\nreferences = ['{BOT}']\n"
     (folder / "ชุด.toml").write_text(text, encoding="utf-8")
-    [reference] = read_suite(f"{FOLDER}/ชุด.toml").tasks["t"].reference_bots()
+    [reference] = read_suite(f"{FOLDER}/ชุด.toml").tasks["t"].reference_bots(make_setup("123pass"))
     assert bot_file_of(reference, make_setup("123pass")) == folder / "บอท หนึ่ง.onnx"
 
 

@@ -12,6 +12,7 @@ from baraha.play.replay import parse_replay
 from baraha_app.commands.arguments import read_setup
 from baraha_training.benchmark.suite import read_suite
 from baraha_training.run.recipe import make_recipe
+from benchmarks import entrants_of, jobs_of
 
 RECIPE = '# ไพ่\ngame = "123pass"\nalgo = "mmd"\n[options]\nmax_passes = 5\n'
 SUITE = """steps = 1000
@@ -72,8 +73,8 @@ def test_a_replay_s_keys_may_be_in_capitals_and_its_whole_numbers_have_points(re
 
 def test_a_suite_in_other_letter_case_has_the_same_runs_and_references(file):
     clean, shouted = (read_suite(str(file(text))) for text in (SUITE, SUITE.upper().replace("FLAT", "flat")))
-    assert [job.key for job in shouted.jobs()] == [job.key for job in clean.jobs()]
-    assert shouted.tasks["TRIO"].reference_bots() == ["random", "greedy"]
+    assert [job.fingerprint for job in jobs_of(shouted)] == [job.fingerprint for job in jobs_of(clean)]
+    assert entrants_of(shouted)[0].task.terms.references == ["random", "greedy"]
 
 
 @pytest.mark.parametrize("count", ['"2"', "2.0"])

@@ -2,15 +2,18 @@
 
 import json
 
-from hypothesis import given
+import pytest
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from baraha.engine.hand import Hand
+from baraha.errors import BarahaError
 from baraha_app.commands.arguments import read_assignments, read_setup
 from baraha_training.algorithms.ppo import PPO
-from baraha_training.benchmark.suite import AlgorithmEntry, Suite, TaskEntry, read_suite
+from baraha_training.benchmark.suite import SHIPPED, AlgorithmEntry, Suite, TaskEntry, read_suite
 from baraha_training.run.learner import Learner
 from baraha_training.run.recipe import Recipe, make_recipe
+from benchmarks import jobs_of
 from fuzz.inputs import as_toml, changed, mistyped, result_or_refusal, saved, texts, values
 
 OPTIONS = {"attention": False, "max_passes": 5, "ranks": "J,Q,K", "watching_median": 0.2, "reaction_sigma": 0}
@@ -23,6 +26,7 @@ SUITE = {
     "algorithms": {"mine": {"algo": "ppo", "settings": SETTINGS, "tasks": {"trio": {"epochs": 2}}}},
     "tasks": {"trio": {"game": "123pass", "players": 3, "options": OPTIONS, "references": ["greedy"]}},
 }
+SUITES = sorted(path.stem for path in SHIPPED.glob("*.toml"))
 ONE_THREAD = {"threads": 1}
 
 
@@ -46,7 +50,7 @@ def test_the_files_are_valid_before_they_are_changed(folder):
     (path := folder / "valid.toml").write_text(as_toml(RECIPE))
     start(make_recipe(path, **ONE_THREAD))
     path.write_text(as_toml(SUITE))
-    assert len(read_suite(str(path)).jobs()) == 2
+    assert len(jobs_of(read_suite(str(path)))) == 2
 
 
 @given(changed(RECIPE, [*Recipe.model_fields, *PPO.Settings.model_fields]).map(as_toml).flatmap(saved))
@@ -64,15 +68,18 @@ def test_any_recipe_trains_or_is_refused(folder, content):
 def test_any_suite_gives_runs_with_plain_folder_names_or_is_refused(folder, content):
     (path := folder / "suite.toml").write_bytes(content)
     with result_or_refusal():
-        keys = [job.key for job in read_suite(str(path)).jobs()]
+        keys = [job.folder_name for job in jobs_of(read_suite(str(path)))]
         assert keys and all(key.isascii() and key.replace("-", "").isalnum() for key in keys)
 
 
-@given(texts)
-def test_what_names_no_suite_is_refused(name):
-    with result_or_refusal():
-        read_suite(name)
-        assert name.strip().lower() in ("quick", "standard")
+@given(texts | st.sampled_from(SUITES).flatmap(mistyped))
+@example(" Ladder ")
+def test_a_name_gives_the_shipped_suite_that_it_spells_or_is_refused(name):
+    if name.strip().lower() in SUITES:
+        assert name.strip().lower() in read_suite(name).title.lower()
+    else:
+        with pytest.raises(BarahaError):
+            read_suite(name)
 
 
 @given(assignments(OPTIONS, ["looking_median"]))

@@ -19,10 +19,13 @@ from baraha.exact import results as exact
 from baraha.play import replay
 from baraha.play.replay import read_replay
 from baraha_app.web import store as kept_matches
-from baraha_training.benchmark import results, store, suite
+from baraha_training.benchmark import entrants, reading, store, suite
+from baraha_training.benchmark.fingerprints import Source
 from baraha_training.exploit import results as exploit
 from baraha_training.run import folder as run_folder
 from baraha_training.run import recipe
+from baraha_training.run.migrations import with_current_names
+from benchmarks import working_here
 from runs import run_command
 
 STORED = Path(__file__).with_name("stored")
@@ -87,7 +90,7 @@ def probabilities(path, game):
         ("arena", arena.RESULTS_VERSION),
         ("kept-hands", max(journal.FORMAT_VERSION, replays.TRANSCRIPT_VERSION)),
         ("exploit", exploit.RESULTS_VERSION),
-        ("benchmark", max(store.FORMAT_VERSION, results.RESULTS_VERSION)),
+        ("benchmark", max(store.FORMAT_VERSION, reading.RESULTS_VERSION)),
     ],
 )
 def test_every_version_of_a_format_has_an_example(name, version):
@@ -228,24 +231,38 @@ def test_a_language_models_calls_are_kept_under_the_same_names(tmp_path):
 def test_exploit_reports_under_the_same_names(capsys):
     small = "--steps 200 --hands 100 --threads 1 --set width=8 --set batch=256"
     assert run_command(f"exploit 1234 greedy --players 2 {small} --json") == 0
-    new, old = json.loads(capsys.readouterr().out), read_json(STORED / "exploit-1" / "exploit.json")
-    # What is learned depends on the machine, so only the kinds of the figures are compared.
-    assert_same_kinds(new, old)
-    assert_holds(new, {key: old[key] for key in ("game", "players", "bot", "seed", "budget", "hands")})
+    new = json.loads(capsys.readouterr().out)
+    for path in STORED.glob("exploit-*/exploit.json"):
+        # What is learned depends on the machine, so only the kinds of the figures are compared, and not their order.
+        old = {key: value for key, value in read_json(path).items() if key not in ("responders", "notes")}
+        assert_same_kinds(new, old)
+        assert_holds(new, {key: old[key] for key in ("game", "players", "bot", "seed", "budget", "hands")})
+    assert new["responders"][0].keys() >= {"responder", "reward", "reward_interval", "hands", "chosen"}
 
 
-def test_a_benchmark_goes_on_from_its_suite_without_training_again(tmp_path, capsys):
-    old = STORED / "benchmark-1"
-    new = shutil.copytree(old, tmp_path / "benchmark", ignore=shutil.ignore_patterns("results.json", "*.csv"))
-    assert run_command("benchmark --workers 1", STORED / "suite-1" / "suite.toml", "--out", new) == 0
-    assert "Keeping 2 finished runs of 2" in capsys.readouterr().err
-    assert sorted(path.name for path in new.glob("runs/*")) == sorted(path.name for path in old.glob("runs/*"))
-    # The runs are as they were. Their matches are played again, since bots draw other random moves for a seed.
-    assert_same_kinds(read_json(new / "results.json"), read_json(old / "results.json"))
-    assert_holds(read_json(new / "results.json")["runs"], read_json(old / "results.json")["runs"])
-    assert_holds(read_csv(new / "curves.csv"), read_csv(old / "curves.csv"))
-    for name in ("summary.csv", "matches.csv"):
-        assert_same_kinds(read_csv(new / name), read_csv(old / name))
+@pytest.mark.filterwarnings("ignore:with fewer than 10 seeds")
+@pytest.mark.parametrize("old", sorted(STORED.glob("benchmark-*")), ids=lambda path: path.name)
+def test_a_benchmarks_results_stay_in_its_report_as_earlier_and_no_file_is_lost(old, tmp_path, monkeypatch):
+    """They may not stand in for a run of other code, as today's is made to be, even where it still is the same."""
+    monkeypatch.setattr(entrants, "source_of", lambda _: Source("changed since"))
+    folder = shutil.copytree(old, tmp_path / "benchmark")
+    with working_here() as pool:
+        assert run_command("benchmark", STORED / "suite-1" / "suite.toml", "--out", folder) == 0
+    before, now = read_json(old / "results.json"), read_json(folder / "results.json")
+    assert len(pool.trained) == 2 and list(now["tasks"]["short"]["algorithms"]) == ["small", "small (earlier)"]
+    earlier, as_it_was = now["tasks"]["short"]["algorithms"]["small (earlier)"], before["tasks"]["short"]["algorithms"]
+    assert_holds(earlier, {key: as_it_was["small"][key] for key in ("seeds", "against", "decisions", "curve")})
+    assert_holds(earlier["cross_play"]["small (earlier)"], as_it_was["small"]["cross_play"]["small"])
+    assert_holds(now["runs"][2:], [run | {"algorithm": "small (earlier)", "recipe": {}} for run in before["runs"]])
+    for path in [*old.glob("runs/*/*"), *old.glob("scores/*")]:
+        assert (folder / path.relative_to(old)).read_bytes() == path.read_bytes()
+    assert before["version"] == now["version"] or read_json(folder / "earlier" / "1" / "results.json") == before
+    for run, stored in zip(now["runs"][2:], before["runs"], strict=True):
+        stored["recipe"]["settings"] = with_current_names(stored["recipe"]["settings"])
+        assert run["recipe"]["settings"] == stored["recipe"]["settings"]
+    assert_same_kinds(now, before)
+    for name in ("summary.csv", "matches.csv", "curves.csv"):
+        assert read_csv(folder / name)[0].keys() >= read_csv(old / name)[0].keys()
 
 
 def test_the_comparison_notices_a_changed_or_lost_value():

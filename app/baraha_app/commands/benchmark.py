@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from baraha_app.commands.arguments import count_option, read_path
+from baraha_app.commands.arguments import count_option, read_assignments, read_path
 
 
 def benchmark(
@@ -13,41 +13,65 @@ def benchmark(
         Path, typer.Option(metavar="DIR", parser=read_path, help="Keeps the runs, and gets report.html, CSV and JSON.")
     ],
     suite: Annotated[str, typer.Argument(metavar="[SUITE]", help="quick, standard, ladder or a TOML file.")] = "quick",
-    workers: Annotated[
-        int | None, count_option("N", "Local processes, of one thread each.  [default: every core]")
-    ] = None,
-    ray: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Train on a Ray cluster: HOST:PORT, ray://HOST:PORT or auto.")
-    ] = None,
     algos: Annotated[
         list[str] | None,
         typer.Option("--algo", metavar="NAME", help="Run this, such as mine:Mine, in place of the suite's algorithms."),
     ] = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="A setting for each --algo, where tuning starts. Repeatable."),
+    ] = None,
+    like: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Give each --algo the network and optimiser of this one of the suite's."),
+    ] = None,
     tasks: Annotated[list[str] | None, typer.Option("--task", metavar="NAME", help="Run only this task.")] = None,
+    seeds: Annotated[int | None, count_option("N", "Train with this many seeds.  [default: the suite's]")] = None,
+    tuning: Annotated[
+        bool | None, typer.Option(show_default=False, help="Tune each algorithm first.  [default: as the suite says]")
+    ] = None,
     baselines: Annotated[
         str | None,
         typer.Option(metavar="FILE", help="An earlier results.json to include, or none.  [default: the suite's own]"),
     ] = None,
+    workers: Annotated[
+        int | None, count_option("N", "Runs at once, of one thread each.  [default: every core]")
+    ] = None,
+    device: Annotated[str, typer.Option(metavar="NAME", help="Where runs train: cpu, cuda, mps or auto.")] = "cpu",
+    ray: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Work on a Ray cluster: HOST:PORT, ray://HOST:PORT or auto.")
+    ] = None,
 ) -> None:
     """Compare algorithms: train each on each task with several seeds, score the bots, and write a report.
 
-    Run it again with the same DIR to go on after a stop. Finished runs are kept.
+    Run it again with the same DIR to go on after a stop or an edit. A run is reused only if its code, settings and
+    bots are unchanged.
     """
     from baraha.display import note
     from baraha_training import run_benchmark
 
-    entries = {algo.rpartition(":")[2]: {"algo": algo} for algo in algos} if algos else None
-    if entries and len(entries) < len({*(algos or ())}):  # Two classes have one name.
-        entries = {algo: {"algo": algo} for algo in algos or ()}
-    earlier = True if baselines is None else baselines.strip().lower() != "none" and baselines
     try:
         result = run_benchmark(
-            suite, out, algorithms=entries, tasks=tasks, baselines=earlier, workers=workers, ray=ray, verbose=True
+            suite,
+            out,
+            algorithms=algos or None,
+            settings=read_assignments("--set", settings),
+            like=like,
+            tasks=tasks or None,
+            seeds=seeds,
+            tuning=tuning,
+            baselines=True if baselines is None else baselines,
+            workers=workers,
+            device=device,
+            ray=ray,
+            verbose=True,
         )
     except KeyboardInterrupt:
         note("Stopped. Finished runs are kept; give the same command to go on.")
         raise
     print(result)
     if failed := len(result.failures):
-        note(f"{failed} of the runs failed, and the report lists them; the same command tries those again.")
+        note(
+            f"{failed} of the runs, trials and matches failed, and the report lists them; the same command tries again."
+        )
         raise typer.Exit(1)

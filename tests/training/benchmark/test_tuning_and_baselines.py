@@ -1,110 +1,153 @@
-"""The search that each algorithm gets, and earlier results beside new ones."""
+"""The search that each algorithm gets, and other results beside new ones."""
 
 import json
+import runpy
 import warnings
+from pathlib import Path
 
 import pytest
 
 from baraha import BarahaError
 from baraha_training import run_benchmark
-from baraha_training.benchmark import running
-from baraha_training.benchmark.baselines import read_baselines
-from baraha_training.benchmark.job import run_job
-from baraha_training.benchmark.report import ranking_rows
+from baraha_training.benchmark.entrants import enter
+from baraha_training.benchmark.figures import learning_curves, overall
+from baraha_training.benchmark.results import Results
 from baraha_training.benchmark.suite import read_suite, shipped_baselines
+from baraha_training.benchmark.tasks import prepare_task
 from baraha_training.benchmark.tuning import list_trials
+from benchmarks import BRIEF, SMALL, results_in, values, working_here
 from runs import run_command
 
 pytestmark = pytest.mark.filterwarnings("ignore:with fewer than 10 seeds")
-SMALL = {"network": "flat", "width": 16, "batch": 1024, "minibatch": 256}
-TIMID = {"algo": "ppo", "settings": SMALL | {"learning_rate": 5e-4}, "tune": ["Learning-Rate"]}
-SUITE = {
-    **{"seeds": 2, "steps": 12_000, "hands": 100, "cross_play_hands": 100, "curve_points": 1, "curve_hands": 100},
+ROOT = Path(__file__).parents[3]
+LADDER_TOOL = runpy.run_path(ROOT / "tools/measure/ladder.py")
+TIMID = {"algo": "ppo", "settings": SMALL | {"batch": 1024, "learning_rate": 5e-4}, "tune": ["Learning-Rate"]}
+SUITE = BRIEF | {
+    "seeds": 2,
+    "steps": 12_000,
     "tuning": {"share": 0.5, "factor": 20},
     "algorithms": {"timid": TIMID},
-    "tasks": {"exact": {"game": "1234-tiny", "measure": "exploitability", "references": ["greedy"]}},
+    "tasks": {"exact": {"game": "1234-tiny", "measure": "exploitability", "references": ["greedy", "champion"]}},
 }
 
 
 @pytest.fixture(scope="module")
-def trained():
-    """Every job that is run, here in this process."""
-    jobs = []
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(
-            running, "run_locally", lambda given, _: ((jobs.append(job) or job, run_job(job)) for job in given)
-        )
-        yield jobs
+def first(tmp_path_factory):
+    """A tuned benchmark, and the jobs that it trained."""
+    with working_here() as pool:
+        return run_benchmark(SUITE, tmp_path_factory.mktemp("first")), pool.trained
 
 
 @pytest.fixture(scope="module")
-def earlier(trained, tmp_path_factory):
-    return run_benchmark(SUITE, tmp_path_factory.mktemp("earlier"))
+def ladder(tmp_path_factory):
+    with working_here(), warnings.catch_warnings(action="error"), pytest.MonkeyPatch.context() as patch:
+        # If the suite and its baselines drift apart, this must fail at once, and not train for hours.
+        patch.setattr("baraha_training.benchmark.plan.enter", lambda *_: pytest.fail("an algorithm would be trained"))
+        return run_benchmark("Ladder", tmp_path_factory.mktemp("ladder"))
 
 
-def test_the_best_trial_is_found_on_other_seeds_and_reported_runs_take_it(earlier, trained):
-    trials = earlier.to_dict()["tuning"]
+def test_the_best_trial_is_found_on_other_seeds_and_reported_runs_take_it(first):
+    result, trained = first
+    trials = result.to_dict()["tuning"]
     assert [row["settings"] for row in trials] == [{}, {"learning_rate": 2.5e-5}, {"learning_rate": 0.01}]
     assert [row["chosen"] for row in trials] == [False, False, True]
     assert trials[2]["value"] < trials[0]["value"] < trials[1]["value"]
-    assert [(job.seed, job.recipe["steps"]) for job in trained[:5]] == [(1000, 6000)] * 3 + [(0, 12_000), (1, 12_000)]
-    assert [run["recipe"]["settings"]["learning_rate"] for run in earlier.to_dict()["runs"]] == [0.01, 0.01]
-    assert "learning_rate=0.01" in earlier.report.read_text(encoding="utf-8").partition("<h2>Settings")[0]
+    assert [(job.seed, job.keys["steps"]) for job in trained] == [(1000, 6000)] * 3 + [(0, 12_000), (1, 12_000)]
+    assert [run["recipe"]["settings"]["learning_rate"] for run in result.to_dict()["runs"]] == [0.01, 0.01]
+    assert "learning_rate=0.01" in result.report.read_text(encoding="utf-8").partition("<h2>Settings")[0]
 
 
 def test_every_algorithm_of_the_ladder_gets_as_many_trials():
-    suite = read_suite("ladder", tasks=["Small"])
-    assert list(suite.tasks) == ["small"] and len(suite.algorithms) == 6
-    assert {len(list_trials(suite, [(name, "small")])) for name in suite.algorithms} == {5}
-
-
-def test_the_ladder_needs_no_training_and_gives_the_shipped_rankings(trained, tmp_path):
-    trained.clear()
-    shipped = json.loads(shipped_baselines("Ladder").read_bytes())
     suite = read_suite("ladder")
-    with warnings.catch_warnings(action="error"):
-        taken = read_baselines(shipped_baselines("ladder"), suite)
-    assert taken.algorithms == suite.algorithms  # Otherwise the next call would train for hours.
-    assert len(taken.runs) == len(shipped["runs"]) == 240
-    result = run_benchmark("ladder", tmp_path)
-    assert not trained
-    assert "1234 at 2 seats, 5 seeds, 8,000,000 decisions a run" in result.report.read_text(encoding="utf-8")
-    for name, task in shipped["tasks"].items():
-        assert ranking_rows(result.to_dict()["tasks"][name]) == ranking_rows(task)
+    task = prepare_task(suite, *suite.select_tasks(["Pass_Small"]))
+    trials = [list_trials(enter(suite, name, task, own=False), suite.tuning, "cpu") for name in suite.algorithms]
+    assert list(map(len, trials)) == [5] * 6
 
 
-def test_a_folder_that_holds_only_baselines_can_be_used_again(earlier, tmp_path):
-    first, again = (run_benchmark(SUITE, tmp_path, baselines=earlier.folder / "results.json") for _ in range(2))
-    assert not (tmp_path / "runs").exists() and again.to_dict() == first.to_dict()
+def test_the_ladders_report_needs_no_training_and_has_every_shipped_figure(ladder):
+    shipped, results = json.loads(shipped_baselines("ladder").read_bytes()), ladder.to_dict()
+    assert results["tasks"].keys() == shipped["tasks"].keys() and len(results["runs"]) == len(shipped["runs"])
+    assert "1234 at 2 seats, 5 seeds, 8,000,000 decisions a run" in ladder.report.read_text(encoding="utf-8")
+    reported = {(row["kind"], row["task"], row["seed"], row["bot"], row.get("reward")) for row in results["matches"]}
+    assert reported >= {(r["kind"], r["task"], r["seed"], r["bot"], r.get("reward")) for r in shipped["matches"]}
+    for name, task in results["tasks"].items():
+        assert "champion-2" in task["curve_lines"]
+        for algorithm, entry in task["algorithms"].items():
+            assert entry["provenance"]["origin"] == "shipped" and entry["release"] in str(ladder)
+            rows = [r for r in shipped["matches"] if (r["kind"], r["task"], r["bot"]) == ("run", name, algorithm)]
+            by_measure = [
+                r["gain"] - r["own_reward"] if "gain" in r else r.get("exploitability", r.get("reward")) for r in rows
+            ]
+            assert entry["values"] == pytest.approx(by_measure)
+    unshipped = read_suite("ladder").tasks.keys() - shipped["tasks"].keys()
+    assert len(results["notes"]) == len(unshipped) and all(name in str(ladder) for name in unshipped)
 
 
-def test_only_the_new_algorithm_runs_and_the_report_has_both(earlier, trained, tmp_path):
-    trained.clear()
-    mine = {"timid": TIMID | {"algo": "mmd", "tune": []}}
-    both = run_benchmark(SUITE, tmp_path, algorithms=mine, baselines=earlier.folder / "results.json").to_dict()
-    assert {job.recipe["algo"] for job in trained} == {"mmd"}
-    before, now = (
-        {row["name"]: row["value"] for row in each["tasks"]["exact"]["ranking"]} for each in (earlier.to_dict(), both)
-    )
-    assert now.keys() == {"timid", "timid (baseline)", "greedy", "random"}
-    assert (now["timid (baseline)"], now["greedy"]) == (before["timid"], before["greedy"]) and now["timid"] != before[
-        "timid"
-    ]
-    assert both["interquartile_mean"].keys() == {"timid", "timid (baseline)"}
+def test_the_manual_has_the_tables_of_the_ladders_report(ladder):
+    results = Results.model_validate(ladder.to_dict())
+    assert LADDER_TOOL["page_with"](results) == (ROOT / "docs/benchmarking.md").read_text(encoding="utf-8")
+    results.tasks["small"].ranking[0].value += 0.001
+    assert LADDER_TOOL["page_with"](results) != (ROOT / "docs/benchmarking.md").read_text(encoding="utf-8")
 
 
-def test_baselines_of_a_task_that_has_changed_are_left_out(earlier, trained, tmp_path):
+def test_a_whole_run_can_be_shipped_and_then_stands_in_whatever_the_code(first, here, tmp_path, monkeypatch):
+    why_not, suite = LADDER_TOOL["why_not_shippable"], read_suite(SUITE)
+    results = Results.model_validate(first[0].to_dict())
+    assert why_not(results, suite) is None
+    assert "other code, settings or tuning" in why_not(results, read_suite(SUITE, tuning=False))
+    assert "lacks some seeds" in why_not(results, read_suite(SUITE, seeds=3))
+    assert "lacks more" in why_not(results, read_suite(SUITE | {"tasks": SUITE["tasks"] | {"more": {"game": "1234"}}}))
+
+    (tmp_path / "own.json").write_text(LADDER_TOOL["as_baselines"](results, suite).replace('print":"', 'print":"0'))
+    monkeypatch.setattr("baraha_training.benchmark.running.shipped_baselines", lambda _: tmp_path / "own.json")
+    shipped = run_benchmark(SUITE, tmp_path / "out")
+    assert not here.done and values(shipped, "exact") == values(first[0], "exact")
+    assert shipped.to_dict()["tasks"]["exact"]["algorithms"]["timid"]["cross_play"].keys() == {"timid"}
+
+
+def test_a_folder_that_holds_only_baselines_can_be_used_again(first, here, tmp_path):
+    once, again = (run_benchmark(SUITE, tmp_path, baselines=first[0].folder / "results.json") for _ in range(2))
+    assert not (tmp_path / "runs").exists() and again.to_dict() == once.to_dict()
+
+
+def test_a_cheap_trial_keeps_the_baselines_says_what_was_unequal_and_is_marked(first, here, tmp_path):
+    cheap = {"algorithms": {"timid": "mmd"}, "like": "timid", "settings": {"width": 8}, "seeds": 1, "tuning": False}
+    both = run_benchmark(SUITE, tmp_path, baselines=first[0].folder, **cheap)
+    assert [(job.keys["algo"], job.keys["settings"]["network"]) for job in here.trained] == [("mmd", "flat")]
+    before, now = values(first[0], "exact"), values(both, "exact")
+    assert now.keys() == {"timid", "timid (baseline)", "champion", "greedy", "random"}
+    assert (now["timid (baseline)"], now["greedy"]) == (before["timid"], before["greedy"])
+    assert now["timid"] != before["timid"]
+    assert both.to_dict()["interquartile_mean"].keys() == {"timid", "timid (baseline)"}
+    for sentence in ("2 seeds for timid (baseline); 1 seed for timid.", "none for timid.", "8 for timid."):
+        assert sentence in str(both) and sentence in both.report.read_text(encoding="utf-8")
+
+    results = Results.model_validate(both.to_dict())
+    curves = learning_curves(results)
+    legend = [text.get_text() for text in curves.legends[0].get_texts()]
+    assert legend == ["timid (baseline)", "★ timid", "random", "champion"]
+    assert [line.get_ydata()[0] for line in curves.axes[0].lines[2:]] == [now["random"], now["champion"]]
+    assert [tick.get_text() for tick in overall(results).axes[0].get_yticklabels()] == ["★ timid over timid (baseline)"]
+
+
+def test_baselines_of_a_task_that_has_changed_are_left_out_with_the_reason(first, here, tmp_path):
     changed = SUITE | {"steps": 1000, "seeds": 1, "tuning": None, "algorithms": {"new": TIMID}}
-    with pytest.warns(UserWarning, match="baselines for exact are left out"):
-        result = run_benchmark(changed, tmp_path, baselines=earlier.folder / "results.json")
-    assert list(result.to_dict()["suite"]["algorithms"]) == ["new"]
+    with pytest.warns(UserWarning, match="baselines for exact are left out: they had budget = .*12000"):
+        result = run_benchmark(changed, tmp_path, baselines=first[0].folder / "results.json")
+    assert list(result.to_dict()["tasks"]["exact"]["algorithms"]) == ["new"]
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"), [("{", "damaged"), ("[]", "damaged"), (json.dumps({"version": 9}), "upgrade")]
+    ("damage", "cause"),
+    [
+        (lambda _: "{", "damaged"),
+        (lambda _: "[]", "damaged"),
+        (lambda text: text.replace('"exploitability": 0', '"other": 0'), "damaged"),
+        (lambda text: text.replace('"version": 2', '"version": 9', 1), "upgrade"),
+    ],
 )
-def test_unreadable_baselines_are_refused_before_any_run(content, cause, tmp_path):
-    (tmp_path / "old.json").write_text(content, encoding="utf-8")
+def test_unreadable_baselines_are_refused_before_any_run(damage, cause, first, tmp_path):
+    (tmp_path / "old.json").write_text(damage(json.dumps(results_in(first[0].folder))), encoding="utf-8")
     with pytest.raises(BarahaError, match=cause):
         run_benchmark(SUITE, tmp_path / "out", baselines=tmp_path / "old.json")
     assert not (tmp_path / "out").exists()
@@ -117,9 +160,9 @@ def test_unreadable_baselines_are_refused_before_any_run(content, cause, tmp_pat
         ({"algorithms": {"a": TIMID | {"tune": ["network"]}}}, "tune names 'network'.*learning_rate"),
     ],
 )
-def test_unsound_tuning_is_refused(change, cause):
+def test_unsound_tuning_is_refused(change, cause, tmp_path):
     with pytest.raises(BarahaError, match=cause):
-        read_suite(SUITE | change)
+        run_benchmark(SUITE | change, tmp_path)
 
 
 def test_an_unknown_task_is_refused_with_the_known_ones(tmp_path, capsys):

@@ -1,58 +1,95 @@
-"""Statistics for few runs, from "Deep RL at the Edge of the Statistical Precipice" (Agarwal et al. 2021).
+"""Statistics for few runs, after "Deep RL at the Edge of the Statistical Precipice" (Agarwal et al. 2021).
 
-Scores come as one array for each task, with a value for each seed.
+The sample is the seed. Where `scores` is a sequence, it has one array for each task, with a value for each seed.
 """
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from itertools import combinations
 
 import numpy as np
-from scipy.special import ndtr, stdtrit
+from pydantic import BaseModel
+from scipy.special import ndtr, stdtr, stdtrit
 
 RESAMPLES = 10_000
 ENOUGH_SEEDS = 10  # With fewer, a bootstrap's interval can still be too narrow.
-Figure = dict[str, Any]  # a value, and its 95% interval or None where one seed can give none
+_FALSE_DIFFERENCES = 0.05  # the probability of any in one ranking
 
 
-def mean_over_seeds(values: Sequence[float]) -> Figure:
-    """With Student's interval."""
-    mean, count = float(np.mean(values)), len(values)
-    if count == 1:
-        return {"value": mean, "interval": None}
-    margin = float(stdtrit(count - 1, 0.975) * np.std(values, ddof=1) / np.sqrt(count))
-    return {"value": mean, "interval": [mean - margin, mean + margin]}
+class Estimate(BaseModel):
+    """A value with its 95% interval. One seed gives no interval."""
+
+    value: float
+    interval: tuple[float, float] | None = None
 
 
-def interquartile_mean(scores: Sequence[np.ndarray]) -> Figure:
-    """The mean of the middle half of all runs. A run that a quartile cuts counts for its part inside."""
-    draws = np.sort(np.hstack(_resampled(scores, np.random.default_rng(0))), axis=1)
-    weights = np.diff(np.linspace(0, 1, draws.shape[1] + 1).clip(0.25, 0.75)) * 2
-    return _figure(draws @ weights, scores)
+def mean_over_seeds(values: Sequence[float], geometric: bool = False) -> Estimate:
+    """The mean, with Student's interval. The geometric mean is that of the logarithms, turned back."""
+    sample = np.log(values) if geometric else np.asarray(values, float)
+    back = np.exp if geometric else float
+    mean = sample.mean()
+    if len(sample) == 1:
+        return Estimate(value=float(values[0]))
+    margin = stdtrit(len(sample) - 1, 0.975) * sample.std(ddof=1) / np.sqrt(len(sample))
+    return Estimate(value=back(mean), interval=(back(mean - margin), back(mean + margin)))
 
 
-def probability_of_improvement(first: Sequence[np.ndarray], second: Sequence[np.ndarray]) -> Figure:
-    """The chance that, on a task drawn at random, a run of the first beats a run of the second. A tie counts half."""
-    random = np.random.default_rng(0)
-    chances = []
-    for ours, theirs in zip(_resampled(first, random), _resampled(second, random), strict=True):
-        chances.append(np.mean([(np.sign(run[:, None] - theirs).mean(axis=1) + 1) / 2 for run in ours.T], axis=0))
-    figure = _figure(np.mean(chances, axis=0), [*first, *second])
-    if figure["interval"]:  # Where every run of one beats every run of the other, no resample can show any doubt.
-        pairs = sum(min(len(ours), len(theirs)) for ours, theirs in zip(first, second, strict=True))
-        doubt = 1 - 0.025 ** (1 / (2 * pairs))
-        (low, high), least = figure["interval"], figure["value"] * (1 - doubt)
-        figure["interval"] = [min(low, least), max(high, least + doubt)]
-    return figure
+def interquartile_mean(scores: Sequence[np.ndarray]) -> Estimate:
+    """The mean of all n runs but the best and the worst floor(n / 4), as rliable computes it."""
+    draws = np.sort(np.hstack(_resampled(scores, np.random.default_rng(0))), axis=1)  # [1 + RESAMPLES, n]
+    runs = draws.shape[1]
+    return _with_bootstrap_interval(draws[:, runs // 4 : runs - runs // 4].mean(axis=1), scores)
 
 
-def _resampled(scores: Sequence[np.ndarray], random: np.random.Generator) -> list[np.ndarray]:
-    """The stratified bootstrap: seeds drawn with replacement within each task. Row 0 is the scores as they are."""
-    return [np.vstack([task, random.choice(task, (RESAMPLES, len(task)))]) for task in scores]
+def probability_of_improvement(first: Sequence[np.ndarray], second: Sequence[np.ndarray]) -> Estimate:
+    """The probability that, on a task drawn at random, a run of the first beats one of the second. Ties count half."""
+    generator = np.random.default_rng(0)
+    by_task = []
+    for ours, theirs in zip(_resampled(first, generator), _resampled(second, generator), strict=True):
+        signs = np.mean([np.sign(run[:, None] - theirs).mean(axis=1) for run in ours.T], axis=0)  # [1 + RESAMPLES]
+        by_task.append((signs + 1) / 2)
+    estimate = _with_bootstrap_interval(np.mean(by_task, axis=0), [*first, *second])
+    if estimate.interval is None:
+        return estimate
+    # If every run of one beats every run of the other, no resample shows any doubt. So the interval is at least as
+    # wide as the binomial one for winning every one of that many pairs.
+    pairs = sum(min(len(ours), len(theirs)) for ours, theirs in zip(first, second, strict=True))
+    least_width = 1 - 0.025 ** (1 / (2 * pairs))
+    start = estimate.value * (1 - least_width)
+    low, high = estimate.interval
+    return Estimate(value=estimate.value, interval=(min(low, start), max(high, start + least_width)))
 
 
-def _figure(values: np.ndarray, scores: Sequence[np.ndarray]) -> Figure:
+def clear_leads(samples: Mapping[str, np.ndarray]) -> dict[str, list[str]]:
+    """For each name, those whose mean is lower than its own beyond doubt: Welch's test, with Holm's correction."""
+    tested = [name for name, sample in samples.items() if len(sample) > 1]
+    pairs = sorted((_p_value(samples[one], samples[other]), one, other) for one, other in combinations(tested, 2))
+    leads: dict[str, list[str]] = {name: [] for name in samples}
+    for place, (p_value, *pair) in enumerate(pairs):
+        if p_value > _FALSE_DIFFERENCES / (len(pairs) - place):
+            break
+        worse, better = sorted(pair, key=lambda name: samples[name].mean())
+        leads[better].append(worse)
+    return {name: sorted(behind) for name, behind in leads.items()}
+
+
+def _p_value(first: np.ndarray, second: np.ndarray) -> float:
+    """Welch's, two-sided. A tiny deviation is added, so that runs which all score alike do not divide by 0."""
+    sizes = np.array([len(first), len(second)])
+    variances = (np.array([first.std(ddof=1), second.std(ddof=1)]) + 1e-9) ** 2 / sizes
+    freedom = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum()
+    return float(2 * stdtr(freedom, -abs(first.mean() - second.mean()) / np.sqrt(variances.sum())))
+
+
+def _resampled(scores: Sequence[np.ndarray], generator: np.random.Generator) -> list[np.ndarray]:
+    """The stratified bootstrap: for each task, [1 + RESAMPLES, seeds] drawn with replacement. Row 0 is the scores."""
+    return [np.vstack([task, generator.choice(task, (RESAMPLES, len(task)))]) for task in scores]
+
+
+def _with_bootstrap_interval(values: np.ndarray, scores: Sequence[np.ndarray]) -> Estimate:
     """The percentile interval, widened for few seeds as Student's is (Hesterberg 2015)."""
-    if (seeds := min(map(len, scores))) == 1:
-        return {"value": float(values[0]), "interval": None}
+    seeds = min(map(len, scores))
+    if seeds == 1:
+        return Estimate(value=values[0])
     tail = ndtr(stdtrit(seeds - 1, 0.025) * np.sqrt(seeds / (seeds - 1)))
-    return {"value": float(values[0]), "interval": np.quantile(values[1:], [tail, 1 - tail]).tolist()}
+    low, high = np.quantile(values[1:], [tail, 1 - tail])
+    return Estimate(value=values[0], interval=(low, high))

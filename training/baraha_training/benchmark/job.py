@@ -1,67 +1,117 @@
-"""One run of a benchmark. It needs no file and leaves none, so that it can be done on any machine."""
+"""One run of a benchmark: a recipe goes to a worker, and a bot file comes back with the run's record."""
 
-import hashlib
-import json
 import re
-import traceback
+import tempfile
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from baraha.arguments import plain_key
+from baraha.engine.tables import PLAYED
+from baraha_training.benchmark.fingerprints import Source
+from baraha_training.benchmark.packed_bots import PackedBot
+from baraha_training.benchmark.tasks import without_table_size
 from baraha_training.run.folder import versions
 from baraha_training.run.recipe import Recipe, make_recipe
 
 
-@dataclass(frozen=True)
+class Trained(NamedTuple):
+    record: dict[str, Any]  # recipe, versions, progress and played
+    bot: bytes
+
+
+@dataclass(frozen=True, eq=False)
 class Job:
-    algorithm: str  # These two are the suite's names, and may be any text.
+    """A run to train.
+
+    Attributes:
+        algorithm, task: The suite's names, which may be any text.
+        keys: The recipe's.
+        fingerprint: Of all that decides the run.
+        objects: What the recipe names that was given from Python.
+        bots: Those that the recipe names and that have files of the user's, by those names.
+    """
+
+    algorithm: str
     task: str
-    seed: int
-    recipe: dict[str, Any] = field(hash=False)
-    objects: Mapping[str, Any] = field(default_factory=dict, compare=False)  # that the recipe names
-
-    @property
-    def key(self) -> str:
-        """A folder's name that follows all that decides the run, and nothing else."""
-        readable = re.sub(r"[^a-z0-9]+", "-", "{algo} {game} {players}p".format_map(self.recipe).lower())
-        tables = {
-            name: {plain_key(key): value for key, value in self.recipe[name].items()}
-            for name in ("options", "settings")
-        }
-        return f"{readable[-60:].strip('-')}-seed{self.seed}-{digest(self.recipe | tables)[:10]}"
-
-    def to_recipe(self) -> Recipe:
-        recipe = make_recipe(**self.recipe, threads=1)
-        recipe.objects.update(self.objects)
-        return recipe
+    keys: Mapping[str, Any]
+    fingerprint: str
+    source: Source = field(default_factory=Source)
+    objects: Mapping[str, Any] = field(default_factory=dict)
+    bots: Mapping[str, PackedBot] = field(default_factory=dict)
+    device: str = "cpu"
 
     def __str__(self) -> str:
         return f"{self.algorithm} on {self.task}, seed {self.seed}"
 
+    @property
+    def seed(self) -> int:
+        return self.keys["seed"]
 
-class Trained(NamedTuple):
-    record: dict[str, Any]
-    bot: bytes
+    @property
+    def folder_name(self) -> str:
+        readable = re.sub(r"[^a-z0-9]+", "-", "{algo} {game} {players}p".format_map(self.keys).lower())
+        return f"{readable[-60:].strip('-')}-seed{self.seed}-{self.fingerprint[:16]}"
+
+    def perform(self) -> Trained:
+        from baraha_training.run.learner import Learner
+
+        with tempfile.TemporaryDirectory(prefix="baraha-") as folder:
+            places = {name: bot.unpacked(Path(folder)) for name, bot in self.bots.items()}
+            objects = {name: places.pop(name) for name in list(places) if name in self.objects}
+            learner = Learner(recipe_of(_renamed(self.keys, places), {**self.objects, **objects}), self.device)
+            played = _learn_and_count(learner)
+            bot_file = learner.bot_file()
+        recipe = _renamed(learner.recipe.model_dump(mode="json"), {place: name for name, place in places.items()})
+        record = {"recipe": recipe, "versions": versions(), "progress": asdict(learner.progress), "played": played}
+        return Trained(record, bot_file)
 
 
-class Failed(NamedTuple):
-    error: str
-    details: str = ""
+def recipe_of(keys: Mapping[str, Any], objects: Mapping[str, Any]) -> Recipe:
+    return make_recipe(**keys, threads=1).with_objects(objects)
 
 
-def digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()
+def bots_named_in(keys: Mapping[str, Any]) -> list[str]:
+    """The specs in a recipe's `curve_against`, `start_from` and `opponents`."""
+    opponents = keys["settings"].get("opponents")
+    named = [keys.get("curve_against"), keys["settings"].get("start_from")]
+    named += map(without_table_size, opponents) if isinstance(opponents, Mapping) else []
+    return [name for name in named if name and isinstance(name, str)]
 
 
-def run_job(job: Job) -> Trained | Failed:
-    from baraha_training.run.learner import Learner
+def _renamed(keys: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, Any]:
+    """A recipe's keys, with other specs for some of the bots that `bots_named_in` finds."""
 
-    try:
-        learner = Learner(job.to_recipe(), "cpu")
-        for _ in learner.learn():
-            pass
-        record = {"recipe": learner.recipe.model_dump(mode="json"), "versions": versions()}
-        return Trained(record | {"progress": asdict(learner.progress)}, learner.bot_file())
-    except (Exception, SystemExit) as error:  # An algorithm is anybody's code.
-        return Failed(f"{type(error).__name__}: {error}", traceback.format_exc())
+    def renamed(name: str) -> str:
+        bot = without_table_size(name)
+        return names.get(bot, bot) + name[len(bot) :]
+
+    keys, settings = dict(keys), dict(keys["settings"])
+    if keys.get("curve_against"):
+        keys["curve_against"] = renamed(keys["curve_against"])
+    if isinstance(settings.get("start_from"), str):
+        settings["start_from"] = renamed(settings["start_from"])
+    if isinstance(settings.get("opponents"), Mapping):
+        settings["opponents"] = {renamed(name): weight for name, weight in settings["opponents"].items()}
+    return keys | {"settings": settings}
+
+
+def _learn_and_count(learner: Any) -> int:
+    """Spend the budget, and return how many decisions the engine was given in the algorithm's updates.
+
+    The count is the process's, and a worker does one thing at a time. It leaves out the curve's hands.
+    """
+    played = 0
+    update = learner.update
+
+    def counted_update() -> Any:
+        nonlocal played
+        before = PLAYED.decisions
+        metrics = update()
+        played += PLAYED.decisions - before
+        return metrics
+
+    learner.update = counted_update
+    for _ in learner.learn():
+        pass
+    return played

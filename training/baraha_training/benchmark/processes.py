@@ -1,39 +1,62 @@
-"""Runs in local processes. A process is kept for run after run, and replaced if a run kills it."""
+"""Work in local processes. A process is kept for one piece after another, and replaced if a piece kills it."""
 
-import re
-from collections import deque
-from collections.abc import Generator, Sequence
+import signal
+from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any
 
 from loky import BrokenProcessPool
 
-from baraha.workers import start_worker
-from baraha_training.benchmark.job import Failed, Job, Trained, run_job
+from baraha.workers import Worker, start_worker
+from baraha_training.benchmark.work import Failed, W, perform, pickled
 
 
-def run_locally(jobs: Sequence[Job], count: int) -> Generator[tuple[Job, Trained | Failed]]:
-    """Each job with its outcome, in the order that they end."""
-    waiting = deque(jobs)
-    workers: list[Any] = []
-    idle: list[Any] = []
-    busy: dict[Future[Trained | Failed], tuple[Job, Any]] = {}
-    try:
-        while waiting or busy:
-            while waiting and len(busy) < count:
-                if not idle:
-                    workers.append(start_worker())
-                worker, job = (idle or [workers[-1]]).pop(), waiting.popleft()
-                busy[worker.submit(run_job, job)] = job, worker
-            for ended in wait(busy, return_when=FIRST_COMPLETED).done:
-                job, worker = busy.pop(ended)
-                try:
-                    outcome = ended.result()
-                    idle.append(worker)
-                except BrokenProcessPool as error:
-                    how = re.search(r"exit codes of the workers are \{(.*?)\}", str(error))
-                    outcome = Failed("its process died" + (f": {how[1]}" if how else ""), str(error))
-                yield job, outcome
-    finally:
-        for worker in workers:
+class LocalPool:
+    """Up to `size` processes."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._idle: list[Worker] = []
+        self._busy: dict[Future[Any], tuple[Any, Worker]] = {}
+
+    def run(self, works: Iterable[W]) -> Iterator[tuple[W, Any]]:
+        for work in works:
+            payload = pickled(work)
+            if isinstance(payload, Failed):
+                yield work, payload
+                continue
+            worker = self._free_worker()
+            self._busy[worker.submit(perform, payload, work.source.modules)] = work, worker
+            if len(self._busy) == self._size:
+                yield self._next_to_end()
+        while self._busy:
+            yield self._next_to_end()
+
+    def close(self) -> None:
+        for worker in [*self._idle, *(worker for _, worker in self._busy.values())]:
             worker.shutdown(kill_workers=True)
+
+    def _free_worker(self) -> Worker:
+        while self._idle:
+            worker = self._idle.pop()
+            if worker.exit_code() is None:  # The system may have ended it while it waited, for want of memory.
+                return worker
+            worker.shutdown(kill_workers=True)
+        return start_worker()
+
+    def _next_to_end(self) -> tuple[Any, Any]:
+        ended = wait(self._busy, return_when=FIRST_COMPLETED).done.pop()
+        work, worker = self._busy.pop(ended)
+        try:
+            outcome = ended.result()
+        except BrokenProcessPool as error:
+            worker.shutdown(kill_workers=True)
+            return work, Failed(f"its process died{_how(worker.exit_code())}", str(error))
+        self._idle.append(worker)
+        return work, outcome
+
+
+def _how(exit_code: int | None) -> str:
+    if exit_code is None:
+        return ""
+    return f": {signal.strsignal(-exit_code)} (signal {-exit_code})" if exit_code < 0 else f": exit status {exit_code}"

@@ -1,37 +1,32 @@
-"""A suite: which algorithms learn which tasks, under what budget, and how they are scored."""
+"""A suite: which algorithms learn which tasks, under what budget, and how they are scored.
+
+This is the door. Keys of settings and options are folded to one spelling here, and objects get names.
+"""
 
 import os
-import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PrivateAttr, model_validator
 
 from baraha.arena.duplicate import MAX_HANDS
-from baraha.arguments import overridden, plain_key, plain_keys
+from baraha.arguments import plain_key, plain_keys, read_number, true_or_false
 from baraha.bots.baselines import baselines_of, objection_of
-from baraha.bots.loading import bot_names, make_bot, plain_spec
-from baraha.engine.importing import plain_name
+from baraha.bots.loading import CHAMPION, bot_names, plain_spec
 from baraha.engine.setup import Setup
-from baraha.errors import BarahaError, printable
-from baraha.exact.answers import refuse_if_too_large
-from baraha.exact.policies import policy_of
-from baraha.files import user_path
-from baraha.games import make_setup
-from baraha_training.benchmark.job import Job
-from baraha_training.benchmark.measures import EXPLOITABILITY, HEAD_TO_HEAD, REFERENCES
+from baraha.errors import BarahaError, WrongTypeError, printable, quoted
+from baraha.files import check_format_version, user_path
+from baraha_training.benchmark.migrations import migrated_suite
 from baraha_training.run.recipe import Names
 from baraha_training.settings import MOST_STEPS, Checked, NameOrObject, Table, checked, read_toml
 
 FORMAT_VERSION = 1
 MAX_SEEDS, MAX_ENTRIES = 100, 20
-CHAMPION = "champion"
-# Unless told otherwise, tuning takes the first two of these that an algorithm has: its step, and how much it explores.
-_TUNED = ("learning_rate", "entropy", "temperature", "regularisation", "epsilon")
-_SHIPPED = Path(__file__).with_name("suites")
+SHIPPED = Path(__file__).with_name("suites")
+SuiteSource = str | os.PathLike[str] | Mapping[str, Any]
 
 
 def _printable(name: str) -> str:
@@ -40,13 +35,14 @@ def _printable(name: str) -> str:
     return name
 
 
-def _seeds(given: Any) -> Any:
-    """A count, which means the seeds from 0, or a list."""
-    if isinstance(given, list):
-        return given
-    if (count := str(given).strip().removesuffix(".0")) not in map(str, range(1, MAX_SEEDS + 1)):
+def _listed_seeds(given: Any) -> Any:
+    """A count means the seeds from 0."""
+    if isinstance(given, list | tuple | range | np.ndarray):
+        return np.asarray(given[: MAX_SEEDS + 1], object).tolist()
+    count = read_number(str(given))
+    if not isinstance(count, int) or not 1 <= count <= MAX_SEEDS:
         raise ValueError(f"give a count from 1 to {MAX_SEEDS}, or a list of seeds")
-    return list(range(int(count)))
+    return list(range(count))
 
 
 def _distinct(values: list[Any]) -> list[Any]:
@@ -56,18 +52,26 @@ def _distinct(values: list[Any]) -> list[Any]:
 
 
 Name = Annotated[str, AfterValidator(_printable)]
-Seeds = Annotated[list[Annotated[int, Field(ge=0, lt=2**53)]], BeforeValidator(_seeds), AfterValidator(_distinct)]
+Seeds = Annotated[
+    list[Annotated[int, Field(ge=0, lt=2**53)]],
+    Field(min_length=1, max_length=MAX_SEEDS),
+    BeforeValidator(_listed_seeds),
+    AfterValidator(_distinct),
+]
+FoldedTable = Annotated[Table, AfterValidator(lambda table: plain_keys(table))]
+FoldedKeys = Annotated[list[Annotated[str, AfterValidator(plain_key)]], AfterValidator(_distinct)]
 
 
 class AlgorithmEntry(Checked):
-    algo: str | None = None  # as `baraha train --algo` takes it; the entry's own name if left out
-    settings: Table = Field(default_factory=dict)
-    tasks: dict[str, Table] = Field(default_factory=dict)  # settings for single tasks, in place of all others
-    tune: Annotated[list[str], AfterValidator(_distinct), Field(max_length=2)] | None = None  # if the suite tunes
+    algo: NameOrObject | None = None  # as `baraha train --algo` takes it; the entry's own name if left out
+    like: str | None = None  # another of the suite's algorithms, whose network and optimiser it takes
+    settings: FoldedTable = Field(default_factory=dict)
+    tasks: dict[str, FoldedTable] = Field(default_factory=dict)  # settings for single tasks, in place of all others
+    tune: Annotated[FoldedKeys, Field(max_length=2)] | None = None  # if the suite tunes
 
 
 class Tuning(Checked):
-    seeds: Seeds = Field([1000], min_length=1, max_length=MAX_SEEDS)
+    seeds: Seeds = Field(default_factory=lambda: [1000])
     share: float = Field(0.25, gt=0, le=1)  # of a task's budget, for each trial
     factor: float = Field(3.0, gt=1, le=100)
 
@@ -75,44 +79,29 @@ class Tuning(Checked):
 class TaskEntry(Checked):
     game: NameOrObject
     players: int | None = None
-    options: Table = Field(default_factory=dict)
-    settings: Table = Field(default_factory=dict)  # for every algorithm, in place of its own
+    options: FoldedTable = Field(default_factory=dict)
+    settings: FoldedTable = Field(default_factory=dict)  # for every algorithm, in place of its own
     references: Annotated[list[str], AfterValidator(_distinct), Field(min_length=1)] | None = None
     curve_against: str | None = None
-    measure: Literal["references", "exploitability", "head_to_head", "response"] = "references"
+    measure: Literal["references", "exploitability", "head_to_head", "response", "shortfall"] = "references"
     against: str = CHAMPION  # for head_to_head
     response_steps: int = Field(4_000_000, ge=1, le=MOST_STEPS)
     # In place of the suite's own.
     steps: int | None = Field(None, ge=1, le=MOST_STEPS)
-    seeds: Annotated[Seeds, Field(min_length=1, max_length=MAX_SEEDS)] | None = None
-    _objects: dict[str, Any] = PrivateAttr(default_factory=dict)
+    seeds: Seeds | None = None
 
-    def setup(self) -> Setup:
-        return make_setup(self._objects.get(self.game, self.game), self.players, self.options)
-
-    def opponents(self) -> list[str]:
-        """What each run is scored against. A measure that seats no opponent stands in for one."""
-        if self.measure == HEAD_TO_HEAD:
-            return [plain_spec(self.against, self.setup().game)]
-        return self.reference_bots() if self.measure == REFERENCES else [self.measure]
-
-    def curve_opponent(self) -> str | None:
-        spec = self.curve_against or (self.against if self.measure == HEAD_TO_HEAD else None)
-        return spec and plain_spec(spec, self.setup().game)
-
-    def reference_bots(self) -> list[str]:
-        """The fixed bots beside the runs: unless named, the baselines that can play here, and the champion."""
-        setup = self.setup()
+    def reference_bots(self, setup: Setup) -> list[str]:
+        """The fixed bots beside the runs: unless named, the game's own that can play here, and the champion."""
         if self.references:
             return list(dict.fromkeys(plain_spec(spec, setup.game) for spec in self.references))
         able = [name for name in baselines_of(setup.game) if not objection_of(name, setup)]
-        return able + [CHAMPION] * (CHAMPION in bot_names(setup.game))
+        return [*able, CHAMPION] if CHAMPION in bot_names(setup.game) else able
 
 
 class Suite(Checked):
-    version: int = Field(FORMAT_VERSION, ge=1, le=FORMAT_VERSION)
+    version: Annotated[int, AfterValidator(lambda version: check_format_version(version, FORMAT_VERSION))] = 1
     title: Name = "Benchmark"
-    seeds: Seeds = Field([0, 1, 2, 3, 4], min_length=1, max_length=MAX_SEEDS)
+    seeds: Seeds = Field(default_factory=lambda: [0, 1, 2, 3, 4])
     # The budget of each run is one of these two.
     steps: int | None = Field(None, ge=1, le=MOST_STEPS)
     cpu_seconds: PositiveFloat | None = None
@@ -123,11 +112,14 @@ class Suite(Checked):
     tuning: Tuning | None = None
     algorithms: dict[Name, AlgorithmEntry] = Field(min_length=1, max_length=MAX_ENTRIES)
     tasks: dict[Name, TaskEntry] = Field(min_length=1, max_length=MAX_ENTRIES)
-    _tunable: dict[tuple[str, str], dict[str, float]] = PrivateAttr(default_factory=dict)
+
+    _label: str = PrivateAttr("the suite")
+    _objects: dict[str, Any] = PrivateAttr(default_factory=dict)
+    _written: dict[str, AlgorithmEntry] = PrivateAttr(default_factory=dict)
 
     @model_validator(mode="after")
     def _one_budget(self) -> Self:
-        by_task = all(table.steps for table in self.tasks.values())
+        by_task = all(task.steps for task in self.tasks.values())
         if (self.steps and self.cpu_seconds) or not (self.steps or self.cpu_seconds or by_task):
             raise ValueError("give one budget for the runs: steps or cpu_seconds")
         return self
@@ -147,119 +139,98 @@ class Suite(Checked):
         return self
 
     @property
-    def tunable(self) -> dict[tuple[str, str], dict[str, float]]:
-        """By algorithm and task, the settings that tuning scales, with the values that it starts from."""
-        return self._tunable
+    def label(self) -> str:
+        """What an error calls it."""
+        return self._label
+
+    @property
+    def objects(self) -> dict[str, Any]:
+        """The games, classes and bots that were given from Python, by the names that stand for them."""
+        return self._objects
+
+    @property
+    def written_algorithms(self) -> dict[str, AlgorithmEntry]:
+        """The suite's own entries, even where the caller's have taken their place."""
+        return self._written
+
+    def read_from(self, label: str, objects: dict[str, Any], written: dict[str, AlgorithmEntry]) -> Self:
+        self._label, self._objects, self._written = label, objects, written
+        return self
 
     def budget(self, task: str) -> dict[str, float]:
+        """{"steps": N} or {"cpu_seconds": S}."""
         steps = self.tasks[task].steps
         return {"steps": steps} if steps else self.model_dump(include={"steps", "cpu_seconds"}, exclude_none=True)
 
     def seeds_of(self, task: str) -> list[int]:
         return self.tasks[task].seeds or self.seeds
 
-    def jobs(self) -> list[Job]:
-        """Seed by seed, so that a benchmark that is stopped has treated all alike."""
-        turns = [(turn, task, seed) for task in self.tasks for turn, seed in enumerate(self.seeds_of(task))]
-        turns.sort(key=lambda each: each[0])
-        return [self.job(each, task, seed) for _, task, seed in turns for each in self.algorithms]
+    def select_tasks(self, names: str | Iterable[str] | None) -> list[str]:
+        """The tasks with these names in any spelling, or all of them, in the suite's order."""
+        if names is None:
+            return list(self.tasks)
+        if isinstance(names, Mapping) or not isinstance(names, Iterable):
+            raise WrongTypeError(f"tasks is a list of the suite's tasks' names, not {quoted(names)}")
+        chosen = {self.find(name, self.tasks, "task") for name in ([names] if isinstance(names, str) else names)}
+        if not chosen:
+            raise BarahaError("tasks is empty; name some, or leave it out to run them all")
+        return [name for name in self.tasks if name in chosen]
 
-    def job(self, algorithm: str, task: str, seed: int) -> Job:
-        entry, table = self.algorithms[algorithm], self.tasks[task]
-        setup = table.setup()
-        recipe = {
-            "algo": plain_name(entry.algo or algorithm),
-            "settings": overridden(overridden(entry.settings, table.settings), entry.tasks.get(task, {})),
-            "game": table.game,
-            "players": setup.players,
-            "options": table.options,
-            "seed": seed,
-            "curve_points": self.curve_points,
-            "curve_hands": self.curve_hands,
-            **self.budget(task),
-        }
-        if against := table.curve_opponent():
-            recipe["curve_against"] = against
-        return Job(algorithm, task, seed, recipe, table._objects)
+    def find(self, name: object, entries: Mapping[str, object], kind: str) -> str:
+        """The entry's own spelling of a name."""
+        for known in sorted(entries, key=lambda known: known != name):
+            if plain_key(known) == plain_key(str(name)):
+                return known
+        raise BarahaError(f"{self.label} has no {kind} {name!r}; its {kind}s are {', '.join(map(repr, entries))}")
 
 
 def read_suite(
-    source: str | os.PathLike[str] | Mapping[str, Any],
-    algorithms: Mapping[str, Any] | None = None,
-    tasks: Sequence[str] | None = None,
+    source: SuiteSource,
+    algorithms: Any = None,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    like: str | None = None,
+    seeds: Any = None,
+    tuning: bool | None = None,
 ) -> Suite:
-    """A shipped suite, a TOML file or a dict, with every entry tried out, so that no mistake waits for its run.
-
-    `algorithms` take the place of its own, and `tasks` names the ones to keep.
-    """
-    what = "the suite" if isinstance(source, Mapping) else os.fspath(source)
-    values = plain_keys(source if isinstance(source, Mapping) else read_toml(_suite_path(what)))
-    if algorithms is not None:
-        values["algorithms"] = algorithms
+    """A shipped suite, a TOML file or a dict, changed by those arguments of `run_benchmark` that are not None."""
+    if isinstance(source, Mapping):
+        label, values = "the suite", plain_keys(source)
+    else:
+        path = _suite_path(source)
+        label, values = os.fspath(source), migrated_suite(plain_keys(read_toml(path)))
     names = Names()
-    for key, kind, model in (("algorithms", "algorithm", AlgorithmEntry), ("tasks", "task", TaskEntry)):
-        if isinstance(entries := values.get(key), Mapping):
-            if key == "algorithms":
-                entries = {name: {"algo": each} if isinstance(each, type) else each for name, each in entries.items()}
-            values[key] = {
-                name: checked(model, names.in_keys(dict(entry)), f"{what}: {kind} {name!r}")
-                if isinstance(entry, Mapping)
-                else entry
-                for name, entry in entries.items()
-            }
-    suite = checked(Suite, values, what)
-    if tasks:
-        by_spelling = {plain_key(name): name for name in suite.tasks}
-        if unknown := [name for name in tasks if name not in suite.tasks and plain_key(name) not in by_spelling]:
-            raise BarahaError(f"{what} has no task {unknown[0]!r}; its tasks are {', '.join(map(repr, suite.tasks))}")
-        kept = {name if name in suite.tasks else by_spelling[plain_key(name)] for name in tasks}
-        suite = suite.model_copy(update={"tasks": {name: each for name, each in suite.tasks.items() if name in kept}})
-    for task, table in suite.tasks.items():
-        table._objects = names.objects
-        with _blaming(f"{what}: task {task!r}"), warnings.catch_warnings(action="ignore"):  # Scoring gives them.
-            named = [table.curve_against or "random", table.against if table.measure == HEAD_TO_HEAD else "random"]
-            for bot in [*table.reference_bots(), *named]:
-                make_bot(names.objects.get(bot, bot), table.setup(), 0)
-            if table.measure == EXPLOITABILITY:
-                refuse_if_too_large(table.setup())
-                for bot in table.reference_bots():
-                    policy_of(make_bot(bot, table.setup(), 0))
+    for key, model in (("tasks", TaskEntry), ("algorithms", AlgorithmEntry)):
+        if isinstance(values.get(key), Mapping):
+            values[key] = {name: _entry(model, name, entry, names, label) for name, entry in values[key].items()}
+    written = values.get("algorithms", {})
+    if algorithms is not None:
+        given = _by_name(algorithms)
+        values["algorithms"] = {name: _entry(AlgorithmEntry, name, given[name], names, label) for name in given}
+    elif settings or like is not None:
+        raise BarahaError("settings (--set) and like (--like) are for the algorithms that you name (--algo)")
+    if tuning is not None:
+        values["tuning"] = (values.get("tuning") or {}) if true_or_false("tuning", tuning) else None
+    suite = checked(Suite, values, label)
 
-    from baraha_training.run.learner import Learner  # It brings in torch, which a mistake above need not wait for.
-
-    for task, algorithm in product(suite.tasks, suite.algorithms):
-        with _blaming(f"{what}: algorithm {algorithm!r} on task {task!r}"):
-            learner = Learner(suite.job(algorithm, task, suite.seeds[0]).to_recipe(), "cpu")
-            if suite.tuning:
-                suite.tunable[algorithm, task] = _tunable(suite.algorithms[algorithm], learner.recipe.settings)
-    return suite
+    changes = _entry(AlgorithmEntry, "", {"settings": {} if settings is None else settings, "like": like}, names, label)
+    values["algorithms"] = {name: _changed(entry, changes, suite) for name, entry in suite.algorithms.items()}
+    if seeds is not None:
+        values["seeds"] = seeds
+        values["tasks"] = {name: task.model_copy(update={"seeds": None}) for name, task in suite.tasks.items()}
+    return checked(Suite, values, label).read_from(label, names.objects, written)
 
 
-def shipped_baselines(source: object) -> Path | None:
+def shipped_baselines(source: SuiteSource) -> Path | None:
     """The results that come with a shipped suite."""
-    return {path.stem: path for path in _SHIPPED.glob("*.json")}.get(str(source).strip().lower())
-
-
-def _tunable(entry: AlgorithmEntry, settings: Mapping[str, Any]) -> dict[str, float]:
-    scalable = {name: value for name, value in settings.items() if isinstance(value, float) and value}
-    if entry.tune is None:
-        return {name: scalable[name] for name in [name for name in _TUNED if name in scalable][:2]}
-    names = plain_keys(dict.fromkeys(entry.tune), scalable)
-    if unknown := [name for name in names if name not in scalable]:
-        raise BarahaError(f"tune names {unknown[0]!r}, and the settings that can be scaled are {', '.join(scalable)}")
-    return {name: scalable[name] for name in names}
-
-
-def _suite_path(name: str) -> Path:
-    shipped = {path.stem: path for path in sorted(_SHIPPED.glob("*.toml"))}
-    path = shipped.get(name.strip().lower()) or user_path(name)
-    if not path.suffix and len(path.parts) < 2 and not os.path.isfile(path):  # noqa: PTH113 (Path's may raise)
-        raise BarahaError(f"unknown suite {name!r}; choose from {', '.join(shipped)}, or give a TOML file")
-    return path
+    if isinstance(source, Mapping) or (path := _suite_path(source)).parent != SHIPPED:
+        return None
+    return path.with_suffix(".json") if path.with_suffix(".json").exists() else None
 
 
 @contextmanager
-def _blaming(entry: str) -> Iterator[None]:
+def blaming(entry: str) -> Iterator[None]:
+    """Report any error as a mistake in this entry of a suite."""
     try:
         yield
     except ModuleNotFoundError:  # The command line says which extra to install.
@@ -268,3 +239,59 @@ def _blaming(entry: str) -> Iterator[None]:
         raise BarahaError(f"{entry}: {error}") from error
     except Exception as error:  # An algorithm is anybody's code.
         raise BarahaError(f"{entry}: {type(error).__name__}: {error}") from error
+
+
+def _suite_path(source: str | os.PathLike[str]) -> Path:
+    path = user_path(source)
+    shipped = {path.stem: path for path in sorted(SHIPPED.glob("*.toml"))}
+    name = os.fspath(source).strip().lower()
+    if name in shipped:
+        return shipped[name]
+    if not path.suffix and len(path.parts) < 2 and not os.path.isfile(path):  # noqa: PTH113 (Path's may raise)
+        raise BarahaError(f"unknown suite {os.fspath(source)!r}; choose from {', '.join(shipped)}, or give a TOML file")
+    return path
+
+
+def _by_name(algorithms: Any) -> Mapping[str, Any]:
+    """The argument `algorithms` as entries. A list's are named for their classes, as long as that tells them apart."""
+    if isinstance(algorithms, Mapping):
+        return algorithms
+    listed = [algorithms] if isinstance(algorithms, str | type) else algorithms
+    if not isinstance(listed, list | tuple) or not all(isinstance(algo, str | type) for algo in listed):
+        raise WrongTypeError(
+            f"algorithms is a list of names or classes, or a dict of entries, not {quoted(algorithms)}"
+        )
+    listed = list(dict.fromkeys(listed))
+    full = [algo if isinstance(algo, str) else f"{algo.__module__}:{algo.__name__}" for algo in listed]
+    for names in ([name.rpartition(":")[2] for name in full], full):
+        if len(set(names)) == len(listed):
+            return dict(zip(names, listed, strict=True))
+    raise BarahaError("two of the algorithms have one name; give them as a dict, with a name for each")
+
+
+def _entry(model: type[AlgorithmEntry | TaskEntry], name: str, entry: Any, names: Names, label: str) -> Any:
+    """One algorithm or task, checked, with a name in place of each object in it."""
+    if model is AlgorithmEntry and isinstance(entry, str | type):
+        entry = {"algo": entry}
+    if not isinstance(entry, Mapping):
+        return entry  # The suite's own check says what is wrong with it.
+    kind = "algorithm" if model is AlgorithmEntry else "task"
+    with blaming(f"{label}: {kind} {name!r}"):
+        keys = names.in_keys(plain_keys(entry))
+        if "against" in keys:
+            keys["against"] = names.bot(keys["against"])
+        if isinstance(keys.get("references"), list | tuple):
+            keys["references"] = [names.bot(spec) for spec in keys["references"]]
+        if isinstance(keys.get("tasks"), Mapping):
+            keys["tasks"] = {task: names.in_keys({"settings": own})["settings"] for task, own in keys["tasks"].items()}
+    return checked(model, keys, f"{label}: {kind} {name!r}" if name else "the algorithms")
+
+
+def _changed(entry: AlgorithmEntry, changes: AlgorithmEntry, suite: Suite) -> AlgorithmEntry:
+    """The entry with the caller's `like` and `settings`, which win over those of a task too."""
+    by_task = dict(entry.tasks)
+    for name, task in suite.tasks.items():
+        if changes.settings.keys() & (task.settings | by_task.get(name, {})).keys():
+            by_task[name] = by_task.get(name, {}) | changes.settings
+    settings = entry.settings | changes.settings
+    return entry.model_copy(update={"like": changes.like or entry.like, "settings": settings, "tasks": by_task})

@@ -1,74 +1,76 @@
 """The small search that every algorithm gets on every task, so that none is compared at an advantage."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
-from baraha.arguments import overridden
+from baraha_training.benchmark.entrants import Entrant
 from baraha_training.benchmark.job import Job
-from baraha_training.benchmark.measures import MEASURES, over_seeds
-from baraha_training.benchmark.scoring import RUN, Match
-from baraha_training.benchmark.store import Store
-from baraha_training.benchmark.suite import Suite
-
-Row = dict[str, Any]
+from baraha_training.benchmark.match import Match, judging
+from baraha_training.benchmark.records import Kind, MatchRow, TrialRow
+from baraha_training.benchmark.suite import Tuning
+from baraha_training.benchmark.workshop import Workshop
 
 
-class Trial(NamedTuple):
-    algorithm: str
-    task: str
+@dataclass(frozen=True)
+class Trial:
+    entrant: Entrant
     settings: dict[str, float]  # those that differ from the entry's
-    jobs: list[Job]
+    jobs: list[Job]  # one for each seed
 
 
-def list_trials(suite: Suite, entries: Sequence[tuple[str, str]]) -> list[Trial]:
-    """For each algorithm and task: its settings as they are, and then each tuned one scaled down and up."""
-    if suite.tuning is None:
-        return []
-    trials, tuning = [], suite.tuning
-    for algorithm, task in entries:
-        [(unit, amount)] = suite.budget(task).items()
-        shorter = {unit: max(1, round(amount * tuning.share)) if unit == "steps" else amount * tuning.share}
-        changes = [
-            {name: float(f"{value * scale:.3g}")}
-            for name, value in suite.tunable[algorithm, task].items()
-            for scale in (1 / tuning.factor, tuning.factor)
+def tune(entrants: Sequence[Entrant], tuning: Tuning, workshop: Workshop, device: str) -> dict[Entrant, list[TrialRow]]:
+    """A row for each trial, of which the best is chosen. If all of them fail, the settings stay as given."""
+    trials = [trial for entrant in entrants for trial in list_trials(entrant, tuning, device)]
+    if trials:
+        workshop.tell(f"Tuning, in {len(trials)} trials.")
+    runs = workshop.train([job for trial in trials for job in trial.jobs], "tuning")
+    matches = {
+        job: judging(Kind.RUN, trial.entrant.task, job.seed, job.algorithm, workshop.bot_of(runs[job]))
+        for trial in trials
+        for job in trial.jobs
+        if job in runs
+    }
+    scores = workshop.score([match for of_job in matches.values() for match in of_job], "tuning")
+
+    rows = {}
+    for entrant in entrants:
+        own = [trial for trial in trials if trial.entrant is entrant]
+        values = [_value(trial, matches, scores) for trial in own]
+        merits = [-np.inf if value is None else entrant.task.measure.merit([value])[0] for value in values]
+        best = own[int(np.argmax(merits))]
+        rows[entrant] = [
+            TrialRow(
+                algorithm=entrant.name,
+                task=entrant.task.name,
+                settings=trial.settings,
+                value=value,
+                chosen=trial is best,
+            )
+            for trial, value in zip(own, values, strict=True)
         ]
-        for number, settings in enumerate([{}, *changes]):
-            jobs = [with_settings(suite.job(algorithm, task, seed), settings) for seed in tuning.seeds]
-            name = f"{algorithm}, trial {number + 1}"
-            jobs = [replace(job, algorithm=name, recipe=job.recipe | shorter | {"curve_points": 0}) for job in jobs]
-            trials.append(Trial(algorithm, task, settings, jobs))
-    return trials
+    return rows
 
 
-def with_settings(job: Job, settings: Mapping[str, float]) -> Job:
-    return replace(job, recipe=job.recipe | {"settings": overridden(job.recipe["settings"], settings)})
-
-
-def trial_matches(suite: Suite, store: Store, finished: Sequence[Job]) -> list[Match]:
+def list_trials(entrant: Entrant, tuning: Tuning, device: str) -> list[Trial]:
+    """The settings as they are, and then each tuned one scaled down and up."""
+    [(unit, amount)] = entrant.task.terms.budget.items()
+    shorter = {unit: max(1, round(amount * tuning.share)) if unit == "steps" else amount * tuning.share}
+    changes: list[dict[str, float]] = [{}]
+    for name, value in entrant.tunable.items():
+        changes += [{name: float(f"{value * scale:.3g}")} for scale in (1 / tuning.factor, tuning.factor)]
     return [
-        Match(RUN, job.task, job.seed, job.algorithm, opponent, (str(store.bot_path(job)), opponent), suite.hands)
-        for job in finished
-        for opponent in suite.tasks[job.task].opponents()
+        Trial(entrant, tuned, [entrant.job(seed, device, tuned, curve_points=0, **shorter) for seed in tuning.seeds])
+        for tuned in changes
     ]
 
 
-def choose(suite: Suite, trials: Sequence[Trial], scores: Sequence[Row]) -> list[Row]:
-    """A row for each trial. One with a failed run has no value, and is chosen only if all are so."""
-    rows: dict[tuple[str, str], list[Row]] = {}
-    for algorithm, task, settings, jobs in trials:
-        key = MEASURES[suite.tasks[task].measure].key
-        by_seed = [
-            [row[key] for row in scores if (row["bot"], row["task"], row["seed"]) == (job.algorithm, task, job.seed)]
-            for job in jobs
-        ]
-        value = over_seeds([float(np.mean(each)) for each in by_seed], key)["value"] if all(by_seed) else None
-        row = {"algorithm": algorithm, "task": task, "settings": settings, "value": value, "chosen": False}
-        rows.setdefault((algorithm, task), []).append(row)
-    for (_, task), rivals in rows.items():
-        signed = np.array([row["value"] for row in rivals], float) * MEASURES[suite.tasks[task].measure].sign
-        rivals[np.nan_to_num(signed, nan=-np.inf).argmax()]["chosen"] = True
-    return [row for rivals in rows.values() for row in rivals]
+def _value(trial: Trial, matches: Mapping[Job, list[Match]], scores: Mapping[Match, MatchRow]) -> float | None:
+    """The mean over its seeds, or None if any of its runs or matches failed."""
+    measure, by_seed = trial.entrant.task.measure, []
+    for job in trial.jobs:
+        if job not in matches or not all(match in scores for match in matches[job]):
+            return None
+        by_seed.append(float(np.mean([scores[match].figures[measure.key] for match in matches[job]])))
+    return measure.mean(by_seed).value
