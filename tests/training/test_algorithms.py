@@ -141,7 +141,7 @@ def test_defaults_follow_the_game_but_a_subclass_keeps_its_own():
             entropy: float = 0.123
 
     turns, at_once, few_cards = settings_of("1234"), settings_of("123pass"), settings_of("1234-small")
-    assert (turns["network"], at_once["network"], few_cards["network"]) == ("odds", "slots", "plays")
+    assert (turns["network"], at_once["network"], few_cards["network"]) == ("odds", "sets", "plays")
     assert few_cards["exploration"] > turns["exploration"]
     assert at_once["final_entropy"] > turns["final_entropy"]
     assert settings_of("123pass", Mine) == at_once | {"entropy": 0.123}

@@ -62,7 +62,7 @@ def test_a_weight_may_be_given_for_one_table_size():
 
 @pytest.mark.parametrize(
     ("game", "players", "network", "steps", "lead"),
-    [("1234", 2, "plays", 50_000, 0.2), ("123pass", 3, "slots", 120_000, 0.5)],
+    [("1234", 2, "plays", 50_000, 0.2), ("123pass", 3, "sets", 120_000, 0.5)],
 )
 def test_ppo_learns_to_beat_random(game, players, network, steps, lead):
     def reward_among_random_bots(bot):

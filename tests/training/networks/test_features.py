@@ -10,7 +10,8 @@ import torch
 import baraha
 from baraha.engine.layout import Field, Layout
 from baraha.games import find_game
-from baraha_training.networks.features.pass_123_compiled import CompiledSlotFeatures
+from baraha_training.networks import make_network
+from baraha_training.networks.features.pass_123_compiled import CompiledSetFeatures, CompiledSlotFeatures
 from baraha_training.networks.features.thai_1234 import ACTION_WITH_ODDS, BELOW
 from baraha_training.networks.features.thai_1234_compiled import CompiledPlayFeatures
 from baraha_training.networks.network import compute_plainly
@@ -56,10 +57,38 @@ def test_the_twin_agrees_on_the_highest_hand_and_on_waiting(count):
     torch.testing.assert_close(features(*seen), features.in_torch(*seen))
 
 
+@pytest.mark.parametrize("kind", [CompiledSlotFeatures, CompiledSetFeatures])
 @pytest.mark.parametrize("players", [3, 13])
-def test_the_twin_of_123_pass_gives_what_is_exported(players):
-    features, seen = CompiledSlotFeatures(PASS), played("123pass", players)
+def test_the_twins_of_123_pass_give_what_is_exported(kind, players):
+    features, seen = kind(PASS), played("123pass", players)
     torch.testing.assert_close(features(*seen), features.in_torch(*seen))
+
+
+def with_ranks_reversed(observation, players):
+    """Observations of 1-2-3 Pass with the ranks' names in the opposite order, and the slot that each card came from."""
+    renamed, at = observation.clone(), PASS.observation.positions
+    for name in ("hand_rank", "held", "passed_age", "received_age", "passed", "received"):
+        in_play = at[name][..., :players]
+        renamed[:, in_play] = observation[:, in_play].flip(-1)
+    passes = observation[:, at["recent_passes"]]
+    renamed[:, at["recent_passes"]] = torch.where(passes > 0, players + 1 - passes, 0)
+
+    hand = renamed[:, at["hand_rank"]]
+    source = torch.where(hand.any(2).bool(), hand.argmax(2), 13).argsort(dim=1, stable=True)  # Unseen cards stay last.
+    renamed[:, at["hand_rank"]] = hand.take_along_dim(source[:, :, None], 1)
+    return renamed, source
+
+
+@pytest.mark.parametrize(("name", "is_symmetric"), [("sets", True), ("slots", False)])
+def test_only_the_default_network_of_123_pass_ignores_the_names_of_ranks(name, is_symmetric):
+    torch.manual_seed(0)
+    network, (observation, mask) = make_network(name, PASS, 16), played("123pass", 5)
+    renamed, source = with_ranks_reversed(observation, 5)
+    logits, value = network(observation, mask)
+    renamed_logits, renamed_value = network(renamed, mask)
+    moved = logits[:, :8].gather(1, torch.cat([source, 4 + source], 1))
+    assert torch.allclose(renamed_logits[:, :8], moved, atol=1e-6) == is_symmetric
+    assert torch.allclose(renamed_value, value, atol=1e-6) == is_symmetric
 
 
 def test_the_features_of_a_raise_are_those_of_the_cards_that_it_keeps():
@@ -98,5 +127,6 @@ def test_the_twins_stay_in_bounds_on_any_input():
     plays = CompiledPlayFeatures(THAI, with_odds=True)
     assert len(plays(noise[:, :222], noise[:, -68:]).actions) == noise[:, -68:].count_nonzero()
     assert len(CompiledSlotFeatures(PASS)(noise[:, :144], noise[:, -9:])) == 500
+    assert CompiledSetFeatures(PASS)(noise[:, :144], noise[:, -9:]).place.max() == 3
     with pytest.raises(RuntimeError, match="shape"):
         plays(noise[:, :100], noise[:, -68:])

@@ -33,11 +33,12 @@ class PPOSettings(SelfPlaySettings):
     presets: ClassVar[dict[str, dict[str, Any]]] = {
         "few_cards": {"entropy": 0.1, "floor": 0.003, "exploration": 0.4, "averaging": 0.15},
         "simultaneous": {
-            "entropy": 0.07,
+            "learning_rate": 5e-3,
+            "entropy": 0.06,
             "final_entropy": 0.025,
-            "floor": 0.003,
+            "entropy_span": 0.6,
             "value_weight": 1.0,
-            "averaging": 0.6,
+            "averaging": 0.4,
         },
     }
 

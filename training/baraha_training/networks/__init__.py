@@ -12,12 +12,14 @@ from baraha_training.networks.own import OwnNetwork
 from baraha_training.networks.plays import OddsNetwork, PlaysNetwork
 from baraha_training.networks.recurrent import RecurrentNetwork
 from baraha_training.networks.rhythm import RhythmNetwork
+from baraha_training.networks.sets import SetsNetwork
 from baraha_training.networks.slots import SlotsNetwork
 
-# The best for a game is the first that fits it. `rhythm` is only for the runs that were stored with it.
+# The best for a game is the first that fits it. `slots` and `rhythm` are for the runs that were stored with it.
 _NETWORKS: dict[str, type[Network]] = {
     "odds": OddsNetwork,
     "plays": PlaysNetwork,
+    "sets": SetsNetwork,
     "slots": SlotsNetwork,
     "flat": FlatNetwork,
     "rhythm": RhythmNetwork,

@@ -1,4 +1,4 @@
-"""The default network for 1-2-3 Pass."""
+"""The network of the second champion of 1-2-3 Pass, which reads the slots in their own order."""
 
 from torch import Tensor
 

@@ -1,17 +1,23 @@
 """Features for 1-2-3 Pass. Ranks have no names: each slot is described by what the seat knows of the rank in it."""
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from torch import Tensor
 
 from baraha.engine.game import Game
+from baraha.engine.layout import SATURATED
 from baraha.games.pass_123.table import HAND_SIZE, MAX_PLAYERS
-from baraha_training.networks.features import Feature, FeatureLayout, Features, columns_of
+from baraha_training.networks.features import Feature, FeatureLayout, Features, Output, columns_of
 
 RANKS = 13
 TABLE_SIZES = np.arange(4, MAX_PLAYERS + 1)
 # A thermometer code of a counter has a ramp from 0 to 1 between each of these marks and the next.
 MARKS = np.array([0, 1, 2, 3, 4, 6, 8, 11, 15, 20, 27, 36, 48, 64, 90, 127])
+BINARY_DIGITS = 3
+# Every counter is below this, so counters can be the digits of one number to sort by.
+COUNTER_BASE = SATURATED + 1
 
 # A feature of four values is of each slot's rank, and is 0 for an unseen card. Ages are in passes, and 0 for never.
 # "log" is log(1 + x) / 2. "laps" is min(x / players, 4) / 2.
@@ -41,11 +47,23 @@ SLOTS = FeatureLayout(
     Feature("passes_left", len(MARKS) - 1, "The passes left, as a thermometer code"),
 )
 
+# The features of `SLOTS` with the cards in their sorted order, and then these.
+SETS = FeatureLayout(
+    *SLOTS.features,
+    Feature("pass_digits", BINARY_DIGITS, "The lowest binary digits of the passes so far, as -1 and 1"),
+    Feature("known_card_due", 1, "Whether the seat saw the card that it passed a lap ago, which may now come back"),
+)
+
 _BY_RANK = ("held", "passed", "received", "passed_age", "received_age")
 
 
-class SlotFeatures(Features[Tensor]):
-    """`SLOTS` for each decision, as float32 [B, SLOTS.size]."""
+class SortedHand(NamedTuple):
+    features: Tensor  # float32 [B, SETS.size]
+    place: Tensor  # int64 [B, 4]: for each slot, how many cards sort before its card. Cards that are alike share one.
+
+
+class PassFeatures(Features[Output]):
+    """What both sets of features are made from."""
 
     needs = ("hand_rank", "unseen_age", "players", "passes", "passes_left", "looks", "echoes", *_BY_RANK)
 
@@ -60,15 +78,21 @@ class SlotFeatures(Features[Tensor]):
         self.add_constant("table_sizes", TABLE_SIZES)
         self.add_constant("marks", MARKS)
 
-    def in_torch(self, observation: Tensor, mask: Tensor) -> Tensor:
+    def fields(self, observation: Tensor) -> dict[str, Tensor]:
+        """The fields that it needs, as float32."""
         values = observation.float()
-        field = {name: values[:, columns] for name, columns in self._columns.items()}
-        players, looks, echoes = field["players"], field["looks"], field["echoes"]
+        return {name: values[:, columns] for name, columns in self._columns.items()}
 
-        # Each slot's one-hot rank picks that rank's entry from the fields that go by rank.
+    def cards(self, field: dict[str, Tensor]) -> Tensor:
+        """[B, 4, 6]: for each slot, its rank's entry in each field that goes by rank, and then its `unseen_age`."""
         by_rank = torch.stack([field[name] for name in _BY_RANK], dim=2)
         by_slot = field["hand_rank"].reshape(-1, HAND_SIZE, RANKS) @ by_rank
-        held, passed, received, passed_age, received_age = by_slot.unbind(2)
+        return torch.cat([by_slot, field["unseen_age"][:, :, None]], dim=2)
+
+    def describe(self, field: dict[str, Tensor], cards: Tensor) -> dict[str, Tensor]:
+        """The features of `SLOTS` by name, with the cards in the order given."""
+        players, looks, echoes = field["players"], field["looks"], field["echoes"]
+        held, passed, received, passed_age, received_age, unseen_age = cards.unbind(2)
 
         def log(counter: Tensor) -> Tensor:
             return counter.log1p() / 2
@@ -80,7 +104,7 @@ class SlotFeatures(Features[Tensor]):
             starts, ends = self.marks[:-1], self.marks[1:]
             return ((counter - starts) / (ends - starts)).clamp(0, 1)
 
-        features = {
+        return {
             "copies": (held[:, :, None] >= self.one_to_three).flatten(1),
             "was_passed": passed >= 1,
             "was_received": received >= 1,
@@ -90,7 +114,7 @@ class SlotFeatures(Features[Tensor]):
             "log_received": log(received),
             "log_passed_age": log(passed_age),
             "log_received_age": log(received_age),
-            "log_unseen_age": log(field["unseen_age"]),
+            "log_unseen_age": log(unseen_age),
             "log_looks": log(looks),
             "best_set": field["held"].amax(1, keepdim=True) >= self.one_to_three[1:],
             "laps_passed_age": laps(passed_age),
@@ -105,4 +129,46 @@ class SlotFeatures(Features[Tensor]):
             "passes": thermometer(field["passes"]),
             "passes_left": thermometer(field["passes_left"]),
         }
-        return SLOTS.join(features)
+
+
+class SlotFeatures(PassFeatures[Tensor]):
+    """`SLOTS` for each decision, as float32 [B, SLOTS.size]."""
+
+    def in_torch(self, observation: Tensor, mask: Tensor) -> Tensor:
+        field = self.fields(observation)
+        return SLOTS.join(self.describe(field, self.cards(field)))
+
+
+class SetFeatures(PassFeatures[SortedHand]):
+    """`SETS` for each decision, which stay the same when the ranks are given other names.
+
+    Slots are in the order of the ranks' names. Here the largest set comes first, and then the ages decide. Unseen cards
+    come last, oldest first. Two cards that tie are alike in every feature, unless their ages have stopped at 127.
+    """
+
+    needs = (*PassFeatures.needs, "recent_passes")
+
+    slots: Tensor
+    digit_values: Tensor
+
+    def __init__(self, game: Game) -> None:
+        super().__init__(game)
+        self.add_constant("slots", np.arange(HAND_SIZE), torch.int64)
+        self.add_constant("digit_values", 2 ** np.arange(BINARY_DIGITS))
+
+    def in_torch(self, observation: Tensor, mask: Tensor) -> SortedHand:
+        field = self.fields(observation)
+        cards = self.cards(field)
+        held, _, _, passed_age, received_age, unseen_age = cards.unbind(2)
+        key = (held * COUNTER_BASE + received_age) * COUNTER_BASE + passed_age + unseen_age
+
+        # A sort by counting, in which [b, i, j] asks whether slot j comes before slot i.
+        is_ahead = key[:, None, :] > key[:, :, None]
+        wins_the_tie = (key[:, None, :] == key[:, :, None]) & (self.slots < self.slots[:, None])
+        position = (is_ahead | wins_the_tie).sum(2)
+        sorted_cards = (position[:, None, :] == self.slots[:, None]).float() @ cards
+
+        features = self.describe(field, sorted_cards)
+        features["pass_digits"] = 2 * ((field["passes"] / self.digit_values).floor() % 2) - 1
+        features["known_card_due"] = field["recent_passes"].gather(1, field["players"].long() - 2) > 0
+        return SortedHand(SETS.join(features), is_ahead.sum(2))
