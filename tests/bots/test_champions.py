@@ -13,6 +13,7 @@ from baraha.games import find_game
 from baraha_app.cli import main
 from baraha_checkpoints import shipped_bots
 from baraha_training.run.learner import Learner
+from baraha_training.run.migrations import with_current_names
 from baraha_training.run.recipe import make_recipe
 from runs import tiny_recipe
 
@@ -55,7 +56,7 @@ def test_the_champion_is_small_and_was_made_by_the_recipe_beside_it(game):
     recipe = Learner(make_recipe(path.with_suffix(".toml")), new=False).recipe
     info = baraha.load_bot("champion", game).info
     assert (info.made["algo"], info.made["seed"], info.players) == (recipe.algo, recipe.seed, sorted({*recipe.players}))
-    assert all(recipe.settings[name] == value for name, value in info.made["settings"].items())
+    assert all(recipe.settings[name] == value for name, value in with_current_names(info.made["settings"]).items())
     assert recipe.steps <= info.made["decisions"] <= recipe.steps + 2 * recipe.settings["batch"]
 
 

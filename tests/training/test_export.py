@@ -26,7 +26,13 @@ def opinionated(game, network, **keys):
 
 @pytest.mark.parametrize(
     ("game", "network", "players"),
-    [("1234", "plays", 2), ("1234", "flat", 5), ("123pass", "rhythm", 13), ("123pass", "flat", 3)],
+    [
+        ("1234", "plays", 2),
+        ("1234", "flat", 5),
+        ("123pass", "sets", 13),
+        ("123pass", "rhythm", 4),
+        ("123pass", "flat", 3),
+    ],
 )
 def test_one_file_plays_as_the_network_does_at_any_batch_size(game, network, players, tmp_path):
     learning, path = opinionated(game, network), tmp_path / "bot.onnx"
