@@ -165,12 +165,17 @@ def main() -> None:
     asked = parser.parse_args()
     print(f"{asked.tables} tables of {PEOPLE} people; the target is {TARGET_MS} ms at the 95th percentile\n")
     print("| Game | Moves shown | Reviews | Median | 95th percentile | Slowest |\n|---|---|---|---|---|---|")
+    missed = []
     with own_server(asked.folder) as port:
         for game in ("1234", "123pass"):
             times, reviews = asyncio.run(measure(port, game, asked.tables, asked.pause, asked.seconds))
             figures = statistics.median(times), statistics.quantiles(times, n=20)[-1], max(times)
             cells = [game, f"{len(times):,}", str(reviews), *(f"{figure:.0f} ms" for figure in figures)]
             print(f"| {' | '.join(cells)} |", flush=True)
+            if figures[1] > TARGET_MS:
+                missed.append(game)
+    if missed:
+        raise SystemExit(f"The target is missed in {' and '.join(missed)}.")
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from baraha_app.web.match import Match
 from baraha_app.web.records import MoveSeconds, Pace
 from baraha_app.web.room import Room
 
-# Random, and chosen by the page. With the browser's secret it decides the id of what is opened.
+# Random, and chosen by the page for each request. With the browser's secret it decides the id of what is opened.
 Key = Annotated[str, Field(min_length=16, max_length=64)]
 TypedName = Annotated[str, Field(max_length=200)]
 
@@ -43,6 +43,9 @@ class NewPractice(Body):
 
 class Command(Body):
     """Something that a person does at a match. Who they are comes from their cookie, never from the body."""
+
+    # The same in each try. A try that was held up may arrive after later commands, and must not undo them.
+    key: Key | None = None
 
     @abstractmethod
     def carry_out(self, room: Room, match: Match, browser: str) -> None: ...

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import deque
 from collections.abc import Callable, Coroutine, Sequence
 from typing import Any, NamedTuple, cast
 
@@ -23,6 +24,7 @@ SLOW_BOT_SECONDS = 5.0  # after which the table is told, and may replace the bot
 RACE_SECONDS = 20.0  # for a slap to reach the server, however it was timed
 MOST_PAGES = 100  # open on one match
 _SECONDS_BETWEEN_TRIES = 10
+_KEYS_REMEMBERED = 500
 
 
 class GoneError(BarahaError):
@@ -70,6 +72,7 @@ class Room:
         self._last_hand_saved = match.host.progress.number - (0 if match.host.over else 1)
         self._practice_hand: FinishedHand | None = None
         self._lock = asyncio.Lock()
+        self._keys_done: deque[str] = deque(maxlen=_KEYS_REMEMBERED)
         self._feeds: list[Feed] = []
         self._tasks: set[asyncio.Task[None]] = set()
         # The bots
@@ -93,17 +96,25 @@ class Room:
 
     # Changes
 
-    async def change(self, edit: Callable[[Match], None]) -> None:
-        """Make a change, store it, and tell every page. If it cannot be stored it is undone, and nobody hears of it."""
+    async def change(self, edit: Callable[[Match], None], once: str | None = None) -> None:
+        """Make a change, store it, and tell every page. If it cannot be stored it is undone, and nobody hears of it.
+
+        Args:
+            once: The key of the request that asks for it. If that has been carried out already, nothing is done.
+        """
         async with self._lock:
             if self.closed:
                 raise GoneError
+            if once in self._keys_done:
+                return
             edit(self.match)  # An edit that refuses has changed nothing.
             try:
                 await self._save()
             except StorageError:
                 self.match = Match(MatchRecord.model_validate_json(self._saved), self._menu)
                 raise
+            if once is not None:
+                self._keys_done.append(once)
             self._settle()
 
     async def leave(self, browser: str) -> None:

@@ -108,7 +108,7 @@ def make_app(menu: Menu, store: Store, address: str = "127.0.0.1", seed: int | N
     async def command(browser: Browser, match_id: str, body: Annotated[AnyCommand, Body()]) -> Response:
         """Status 200 says that it is done, and on the disk."""
         room = await rooms.find(match_id, browser)
-        await room.change(lambda match: body.carry_out(room, match, browser))
+        await room.change(lambda match: body.carry_out(room, match, browser), once=body.key)
         return JSONResponse({})
 
     @app.get("/api/matches/{match_id}/hint")

@@ -5,11 +5,14 @@ import json
 import re
 import time
 from collections import defaultdict
+from typing import get_args
 from urllib.parse import urlsplit
 
 import pytest
+from fastapi.routing import APIRoute
 from playwright.sync_api import expect
 
+from app.people import play_out, seated
 from app.web.pages import (
     STILL,
     cards,
@@ -23,11 +26,26 @@ from app.web.pages import (
     servers_state,
     sit_down,
 )
-from app.web.serving import serving
+from app.web.serving import SEED, serving
+from baraha.play.replay import write_replay
 from baraha_app.web import feed
+from baraha_app.web.commands import Command
+from baraha_app.web.routes import make_app
 
 API = re.compile("/api/")
 FAULTS = ("drop", "late", "twice")
+REQUESTS_OF_A_HAND = {"GET games", "POST matches", "join", "rules", "start", "move", "next", "finish", "GET ID/hint"}
+REQUESTS_OF_A_HAND |= {"GET ID/invitation", "GET ID/hands", "GET ID/hands/1/replay", "GET ID/hands/1/review"}
+
+
+def every_kind_of_request():
+    """From the server's own routes and commands, so that a new one cannot go untested."""
+    kinds = {get_args(command.model_fields["do"].annotation)[0] for command in Command.__subclasses__()}
+    for route in make_app(menu=None, store=None).routes:
+        if isinstance(route, APIRoute) and not route.path.endswith("commands"):
+            path = route.path.removeprefix("/api/").replace("matches/{match_id}", "ID").replace("{number}", "1")
+            kinds |= {f"{method} {path}" for method in route.methods}
+    return kinds
 
 
 def assert_shows_the_servers_state(page):
@@ -94,7 +112,9 @@ class Unreliable:
 
 def kind_of(push):
     if push.get("stage") != "playing":
-        return push.get("stage", "heartbeat")
+        return push.get("stage", "gone" if "gone" in push else "heartbeat")
+    if push["trouble"]:
+        return "trouble"
     if push["outcome"]:
         return "outcome"
     return "race" if (push["prompt"] or {}).get("race") else "prompt" if push["prompt"] else "waiting"
@@ -143,10 +163,60 @@ def test_friends_play_a_whole_hand_when_every_kind_of_message_is_dropped_delayed
             expect(page.locator("#summary .hands li")).to_have_count(1)
         for page in everyone:
             page.context.close()
-    requests = ["GET games", "POST matches", "join", "rules", "start", "move", "next", "GET ID/hint", "GET ID/hands"]
-    requests += ["GET ID/invitation", "GET ID/hands/1/replay", "GET ID/hands/1/review"]
     pushes = ["seating", "waiting", "prompt", "outcome", "finished", "heartbeat", *["race"] * (game == "123pass")]
-    assert set(itertools.product(requests + pushes, FAULTS)) <= network.seen
+    assert set(itertools.product([*REQUESTS_OF_A_HAND, *pushes], FAULTS)) <= network.seen
+
+
+class Failing:
+    def act(self, observation):
+        raise RuntimeError("a secret path")
+
+
+def test_so_is_every_other_kind_of_message_as_a_bot_fails_and_people_come_and_go(visit, tmp_path, monkeypatch):
+    monkeypatch.setattr(feed, "HEARTBEAT_SECONDS", 0.1)
+    monkeypatch.setattr("baraha.Failing", Failing, raising=False)
+    network = Unreliable()
+
+    def do(page, control, request):
+        """Only the third try of a kind of request is answered."""
+        press(page, "Shift")
+        with page.expect_response(request):
+            page.click(control)
+
+    with serving(tmp_path, ["baraha:Failing"], wrap=network.for_pushes) as address:
+        visiting = {"at": address, "before": network.for_requests}
+        ana, ben = invite(visit, "123pass", STILL, visiting=visiting, players="3", opponents="Baraha:Failing")
+        link = ana.url
+        ana.click("#deal")
+        expect(ben.locator("#message")).to_contain_text("failed to move")
+        assert "secret" not in ben.content()
+        do(ana, "#retry", "**/commands")
+        do(ana, "#replace", "**/commands")
+        expect(ben.locator("#room")).to_have_attribute("data-phase", "pass")
+
+        ana.click("#show-players")
+        do(ana, "#stand-in-1", "**/commands")
+        expect(ben.locator("#message")).to_have_text("A bot is playing for you.")
+        do(ana, "#remove-1", "**/commands")
+        expect(ben.locator("#lobby-notice")).to_have_text("The host has given your seat away.")
+
+        ana.go_back()
+        ana.click("#kept .delete")
+        ana.click("#really-delete")
+        expect(ana.locator("#kept")).to_be_hidden()
+        ben.goto(link)
+        expect(ben.locator("#lobby-notice")).to_contain_text("That match is not here")
+
+        sit_down(ana, "1234", "#watch-bots", players="2")
+        expect(ana.locator(".still .played")).to_have_count(1)
+        write_replay(play_out(seated("1234", 2, SEED)).replay(), tmp_path / "hand.json")
+        ben.set_input_files("#replay-file", tmp_path / "hand.json")
+        ben.click(".verdict .again")
+        expect(ben.locator("#deal-number")).to_have_text("practice")
+        for page in (ana, ben):
+            page.context.close()
+    others = [*every_kind_of_request() - REQUESTS_OF_A_HAND, "trouble", "gone"]
+    assert set(itertools.product(others, FAULTS)) <= network.seen
 
 
 def to_the_cue(page):
@@ -158,7 +228,9 @@ def to_the_cue(page):
 
 
 def test_when_the_reply_to_a_pass_is_lost_the_order_to_slap_still_comes_with_the_hand(visit):
-    def lose_every_other_reply(route, replies=itertools.count()):  # noqa: B008
+    replies = itertools.count()
+
+    def lose_every_other_reply(route):
         response = route.fetch()
         return route.fulfill(response=response) if next(replies) % 2 else route.abort()
 
@@ -214,20 +286,4 @@ def test_a_stopped_server_is_told_of_and_a_move_made_meanwhile_is_played_when_it
         expect(page.locator("#notice")).to_be_hidden()
         next_phase(page)
         assert_shows_the_servers_state(page)
-        page.context.close()
-
-
-class Failing:
-    def act(self, observation):
-        raise RuntimeError("a secret path")
-
-
-def test_a_bot_that_fails_is_told_of_and_another_can_take_its_seat(visit, tmp_path, monkeypatch):
-    monkeypatch.setattr("baraha.Failing", Failing, raising=False)
-    with serving(tmp_path, ["baraha:Failing"]) as address:
-        sit_down(page := visit(STILL, address), "123pass", opponents="Baraha:Failing")
-        expect(page.locator("#message")).to_contain_text("failed to move")
-        assert "secret" not in page.content()
-        page.click("#replace")
-        expect(page.locator("#room")).to_have_attribute("data-phase", "pass")
         page.context.close()

@@ -131,6 +131,15 @@ def test_the_host_hands_a_seat_to_a_bot_and_only_its_person_takes_it_back(addres
     assert ana.get("hands/1/replay").json["people"][1]["missed"][0] == 0
 
 
+def test_a_copy_of_a_command_that_arrives_late_does_not_undo_a_later_one(address):
+    ana, ben = friends(address)
+    for key, switched_on in [("1", True), ("2", False), ("1", True)]:
+        assert ana.do("rules", hints=switched_on, move_seconds=60, key=f"ana{key}" * 4).status == 200
+        assert ben.do("away", seat=1, away=switched_on, key=f"ben{key}" * 4).status == 200
+    state = ana.follow().state
+    assert not state["hints"] and not state["seats"][1]["away"]
+
+
 @pytest.fixture
 def time_is_up(monkeypatch):
     """A function that makes the latest deadline fall now. No other ever does."""

@@ -56,7 +56,7 @@ async function answerTo(method, path, { body, slow = false, signal } = {}) {
 
 const request = async (...parts) => JSON.parse(await answerTo(...parts));
 
-/** It makes a repeated request open the same match, and not another. */
+/** It tells the server that a request is a repeat: the same match is opened, and a command is done once. */
 const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-").padEnd(16, "0");
 
 export const api = {
@@ -65,7 +65,7 @@ export const api = {
   open: (table, signal) => request("POST", "matches", { body: { ...table, key: newKey() }, signal }),
   practise: (body, signal) => request("POST", "practices", { body: { ...body, key: newKey() }, slow: true, signal }),
   remove: (id) => request("DELETE", `matches/${id}`),
-  command: (id, body) => request("POST", `matches/${id}/commands`, { body }),
+  command: (id, body) => request("POST", `matches/${id}/commands`, { body: { ...body, key: newKey() } }),
   hint: (id, signal) => request("GET", `matches/${id}/hint`, { slow: true, signal }),
   invitation: (id, signal) => request("GET", `matches/${id}/invitation`, { signal }),
   hands: (id, signal) => request("GET", `matches/${id}/hands`, { signal }),
