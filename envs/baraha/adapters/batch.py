@@ -21,6 +21,7 @@ from baraha.engine.tables import Step, Tables
 from baraha.errors import BarahaError, WrongTypeError, quoted
 
 MAX_THREADS = 256
+_INT64 = np.dtype(np.int64)  # NumPy would look this up at each step.
 
 
 class Batch(Describing):
@@ -93,14 +94,19 @@ class Batch(Describing):
 
     def step(self, actions: Any) -> Step:
         """Play integer `actions` [T, K] at every table. If any is refused, no table moves."""
-        self._require_deal()
-        given = integer_array(actions, self._action_shape, "tables, seats to move")
-        # Numba would compile the kernel anew for a read-only or unaligned array.
-        actions = given if given.dtype == np.int64 and given.flags.carray else np.array(given, np.int64, order="C")
+        if not self._dealt:
+            raise _not_dealt()
+        given = actions
+        is_usual = type(given) is np.ndarray and given.dtype is _INT64 and given.shape == self._action_shape
+        if not (is_usual and given.flags.carray):  # Numba would compile anew for a read-only or unaligned array.
+            given = integer_array(given, self._action_shape, "tables, seats to move")
+            actions = np.array(given, _INT64, order="C")
         fault = self._tables.step(CHECK, actions)
         if fault and not self._autoreset:
             # A finished table ignores its actions, so put legal ones in their place and check again.
-            actions = np.where(self._tables.over[:, None], self._legal_sample(), actions)
+            legal = np.empty_like(actions)
+            self._tables.step(SAMPLE, legal)
+            actions = np.where(self._tables.over[:, None], legal, actions)
             fault = self._tables.step(CHECK, actions)
         if not fault:
             return self._advance(MOVE, actions)
@@ -112,8 +118,10 @@ class Batch(Describing):
 
     def sample(self) -> np.ndarray:
         """A uniform legal action for each seat to move, as int64 [T, K]."""
-        self._require_deal()
-        actions = self._legal_sample()
+        if not self._dealt:
+            raise _not_dealt()
+        actions = np.empty(self._action_shape, _INT64)
+        self._tables.step(SAMPLE, actions, None, False, self._sample_stream, self._num_sampled)
         self._num_sampled += actions.size
         return actions
 
@@ -221,17 +229,11 @@ class Batch(Describing):
         self._sample_stream = int(np.uint64(derive_seed(seed, "sample")).view(np.int64))
         self._num_sampled = 0
 
-    def _legal_sample(self) -> np.ndarray:
-        """What `sample` would give, without moving its stream on."""
-        actions = np.empty(self._action_shape, np.int64)
-        self._tables.step(SAMPLE, actions, None, False, self._sample_stream, self._num_sampled)
-        return actions
-
     # Reading arguments
 
     def _require_deal(self) -> None:
         if not self._dealt:
-            raise BarahaError("the tables have not been dealt; call reset() first")
+            raise _not_dealt()
 
     def _read_rows(self, name: str, entries: Any, read: Callable[[Any], Any]) -> np.ndarray:
         """An argument that has one entry for each table, with `read` applied to each."""
@@ -291,6 +293,10 @@ class Batch(Describing):
         row, place = divmod(actions.size - from_end, self._setup.seats_at_once)
         seat = place if self._setup.game.simultaneous else int(self._tables.movers[row])
         return row, seat, int(actions[row, place]), f"{agent_name(seat)} at table {row}"
+
+
+def _not_dealt() -> BarahaError:
+    return BarahaError("the tables have not been dealt; call reset() first")
 
 
 def _needs_whole_hand(bot: Bot) -> bool:

@@ -11,6 +11,7 @@ from baraha.engine import kernels
 from baraha.engine.chance import STRIDE, scramble
 from baraha.engine.game import Event
 from baraha.engine.history import History, as_table
+from baraha.engine.kernels import MOVE
 from baraha.engine.setup import Setup, agent_name
 from baraha.engine.table import ANY_DEALER
 from baraha.engine.worker_pool import WorkerPool
@@ -107,6 +108,7 @@ class Tables:
         self.moves = np.zeros((count, _INITIAL_MOVES if recorded else 1, self._seats_at_once), np.int64)
         self._dealt = records.copy() if recorded else None  # each record as it was just after its deal
         self._legal: np.ndarray | None = None  # int64 [T, K, 2], the action sets that `step` last showed
+        self._ready_to_step = False
         # These are by row, for the few tables that have one.
         self._histories: dict[int, History] = {}
         self._faces: dict[int, Sequence[int]] = {}  # where a fixed deck held other cards than the setup's
@@ -377,20 +379,30 @@ class Tables:
             stream: The random stream of SAMPLE.
             position: How much of that stream is used up.
         """
-        if self._legal is None:
-            self._legal = np.zeros((len(self), self._seats_at_once, 2), np.int64)
-        threads = min(self._threads, len(self.records) // _MIN_TABLES_PER_THREAD) or 1
-        if self._pool is None or self._pool.size != threads:  # Copies share a pool, if they need as many threads.
-            self._pool = WorkerPool(threads)
-            self._empty_step = self.new_step(True, 0)  # A job has the same types whatever its task.
-        observation, mask, seat, reward, done, final = out or self._empty_step
-        if final is None:
-            final = self._empty_step.final_observation
-        if task in (kernels.MOVE, kernels.MOVE_OR_FORFEIT):
+        # A batch calls this three times for each step, so it does as little in Python as it can.
+        pool = self._pool if self._pool and self._ready_to_step else self._prepare_to_step()
+        if out is None:
+            observation, mask, seat, reward, done, final = self._no_arrays
+        else:
+            observation, mask, seat, reward, done, final = out
+            if final is None:
+                final = self._no_arrays[-1]
+        if task >= MOVE:
             finished = 0 if autoreset else int(np.count_nonzero(self.over))  # These ignore their actions.
             PLAYED.decisions += actions.size - finished * self._seats_at_once
-        arrays = (self.records, self._legal, actions, observation, mask, seat, reward, done, final)
-        return self._pool.run(self._setup.kernels.step, (task, autoreset, stream, position, *arrays))
+        tables, legal = self.records, self._legal
+        job = (task, autoreset, stream, position, tables, legal, actions, observation, mask, seat, reward, done, final)
+        return pool.run(self._setup.kernels.step, job)
+
+    def _prepare_to_step(self) -> WorkerPool:
+        if self._legal is None:
+            self._legal = np.zeros((len(self), self._seats_at_once, 2), np.int64)
+        threads = max(1, min(self._threads, len(self) // _MIN_TABLES_PER_THREAD))
+        if self._pool is None or self._pool.size != threads:  # Copies share a pool, if they need as many threads.
+            self._pool = WorkerPool(threads)
+            self._no_arrays = tuple(self.new_step(True, 0))  # A job has the same types whatever its task.
+        self._ready_to_step = True
+        return self._pool
 
     # Reading
 
