@@ -38,6 +38,14 @@ def test_a_ratio_below_its_guard_is_told(speed, results, times, missed):
     assert any("`predict`" in line for line in speed("report").shortfalls(results)) == missed
 
 
+@pytest.mark.parametrize(("name", "most"), [("take", 2), ("redealt", 20)])
+def test_branching_that_costs_too_many_steps_is_told(speed, results, name, most):
+    times = results["branching"]["1234"]["1024"]
+    for steps, missed in ((most + 0.01, True), (most - 0.01, False)):
+        times[name] = steps * times["step"]
+        assert any(line.startswith(name) for line in speed("report").shortfalls(results)) == missed
+
+
 def test_the_pettingzoo_loop_counts_decisions_alone(speed):
     env = baraha.env("123pass", 4)
     assert speed("loops").aec_loop(env, None).run() == 4 * len(env._hand.moves) > 0

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from tools.measure.speed import costs
+from tools.measure.speed.branching import branching
 from tools.measure.speed.comparisons import GROUPS
 from tools.measure.speed.exact import exact
 from tools.measure.speed.timing import compare, pinned_process
@@ -22,7 +23,13 @@ from tools.measure.speed.training import gpu_name, time_to_goal
 FORMAT_VERSION = 2
 ROOT = Path(__file__).parents[3]
 # A child inherits its parent's peak memory, so `exact` comes before `goal` loads torch.
-_OTHER_PARTS = {"exact": exact, "goal": time_to_goal, "scaling": costs.scaling, "start_up": costs.start_up}
+_OTHER_PARTS = {
+    "exact": exact,
+    "goal": time_to_goal,
+    "scaling": costs.scaling,
+    "start_up": costs.start_up,
+    "branching": branching,
+}
 PARTS = [*GROUPS, *_OTHER_PARTS]
 _PACKAGES = "numba numpy onnxruntime torch stable-baselines3 pettingzoo pgx jax open_spiel rlcard"
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tools.measure.speed import charts
+from tools.measure.speed.branching import too_costly
 from tools.measure.speed.comparisons import GAMES, GROUPS, Ratio
 from tools.measure.speed.exact import PEER
 from tools.measure.speed.loops import PLAYERS, in_short
@@ -22,7 +23,7 @@ def write_report(results: dict[str, Any], folder: Path, docs: Path) -> None:
     """Rewrite the page and its charts, and print its sections. A part with no results keeps what the page has."""
     images = docs / "images"
     sections = {"ratios": ratio_table(results), "machine": _machines(results["machines"])}
-    tables = {"goal": _goal, "exact": _exact, "scaling": _scaling, "start_up": _start_up}
+    tables = {"goal": _goal, "exact": _exact, "scaling": _scaling, "start_up": _start_up, "branching": _branching}
     sections |= {part: table(results[part]) for part, table in tables.items() if part in results}
     if all(part in results for part in charts.ENVIRONMENT_PARTS):
         sections["environments"] = _environments(results)
@@ -53,6 +54,7 @@ def shortfalls(results: dict[str, Any]) -> list[str]:
         times = results["exact"]["1234-large"]["seconds"] / results["exact"][PEER]["seconds"]
         if times > _MOST_TIMES_THE_PEER:
             lines.append(f"1234-large takes {times:.1f} times as long as {PEER}, not {_MOST_TIMES_THE_PEER}")
+    lines += too_costly(results.get("branching", {}))
     return lines
 
 
@@ -111,6 +113,15 @@ def _scaling(scaling: dict[str, Any]) -> str:
         sizes = found["table_bytes"], last["bytes"] / last["tables"]
         rows.append([GAMES[game], *(f"{size:,.0f} bytes" for size in sizes), in_short(last["rate"])])
     return _table(["Game", "A table's state", "With its arrays", f"Steps/s at {last['tables']:,} tables"], rows)
+
+
+def _branching(branching: dict[str, Any]) -> str:
+    rows = []
+    for game, by_count in branching.items():
+        for count, times in by_count.items():
+            costs = [f"{times[name] / times['step']:.1f} steps" for name in ("take", "redealt")]
+            rows.append([GAMES[game], f"{int(count):,}", f"{times['step']:.0f} ns", *costs])
+    return _table(["Game", "Tables", "A step of one table", "`take`", "`redealt`"], rows)
 
 
 def _start_up(start_up: dict[str, Any]) -> str:
