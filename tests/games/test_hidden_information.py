@@ -2,6 +2,7 @@
 
 import random
 
+import numpy as np
 import pytest
 
 import baraha
@@ -138,6 +139,62 @@ def test_123pass_hides_unseen_cards_gaze_and_pending_choices(num_players):
         if compared % 4 == 0:
             expected = prompts_along(env, deck, dealer, actions, seat)
             assert prompts_along(env, other_deck, dealer, other_actions, seat) == expected
+
+
+def batch_after(game, num_players, dealer, deck, actions, seed):
+    """A batch of one table, at which these actions have been played."""
+    table = baraha.batch(game, 1, num_players, seed=seed)
+    step = table.reset(decks=[deck], dealers=[dealer])
+    for move in np.reshape(np.array(actions, int), (-1, *step.seat.shape)):
+        step = table.step(move)
+    return table, step
+
+
+def future_of(tables):
+    """Every card, and all that random play then shows: the stock, the race and later deals."""
+    shown = [tables.state()]
+    for _ in range(25):
+        shown += [*tables.step(tables.sample())[:5], tables.state()]
+    return b"".join(array.tobytes() for array in shown)
+
+
+def assert_redealt_alike(first, second, seat):
+    """Returns whether the true cards differ, which is when a leak would show."""
+    worlds = [table.take([0] * 4).redealt(seed=1, seat=seat) for table in (first, second)]
+    assert future_of(worlds[0]) == future_of(worlds[1])
+    return not np.array_equal(first.state(), second.state())
+
+
+@pytest.mark.parametrize("num_players", [2, 5])
+def test_1234_redeals_a_batch_alike_wherever_the_mover_sees_the_same(num_players):
+    rng, differed, with_drops = random.Random(num_players), 0, 0
+    while differed < 25 or (num_players > 2 and with_drops < 5):
+        deck, dealer = players.deck_1234(rng), rng.randrange(num_players)
+        hand, actions = play_1234(num_players, deck, dealer, rng)
+        if hand.over:
+            continue
+        others = [card for seat in range(num_players) if seat != hand.mover for card in hand.hands[seat]]
+        relabel = relabelling(hand.stock + others, rng)
+        other_deck = [relabel[card] for card in deck]
+        if (other_actions := same_turns(hand, actions, other_deck)) is not None:
+            first, _ = batch_after("1234", num_players, dealer, deck, actions, seed=1)
+            second, _ = batch_after("1234", num_players, dealer, other_deck, other_actions, seed=2)
+            differed += assert_redealt_alike(first, second, None)
+            with_drops += DROP in actions
+
+
+@pytest.mark.parametrize("num_players", [3, 13])
+def test_123pass_redeals_a_batch_alike_wherever_the_seat_sees_the_same(num_players):
+    rng, differed, before_a_race = random.Random(num_players), 0, 0
+    while differed < 25 or (num_players == 3 and before_a_race < 3):
+        dealer, seat = rng.randrange(num_players), rng.randrange(num_players)
+        rounds = two_rounds_alike_to(seat, num_players, dealer, rng)
+        (first, step), (second, other_step) = (
+            batch_after("123pass", num_players, dealer, *round_, seed) for seed, round_ in enumerate(rounds)
+        )
+        differed += assert_redealt_alike(first, second, seat)
+        # Somebody has a set in just one of the two, and the redealt tables must not tell which.
+        before_a_race += step.action_mask[..., HAND_DOWN].any() != other_step.action_mask[..., HAND_DOWN].any()
 
 
 def test_123pass_hides_a_hand_that_is_already_down_on_this_beat():

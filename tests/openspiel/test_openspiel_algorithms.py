@@ -150,6 +150,14 @@ def test_information_set_search_plays(make_game):
         assert bot.step(state) in state.legal_actions()
 
 
+@pytest.mark.parametrize("make_game", [lambda: load(DECK), turn_based])
+def test_the_python_tree_search_that_the_manual_names_plays(make_game):
+    game, generator = make_game(), np.random.RandomState(0)
+    bot = mcts.MCTSBot(game, 2, 8, mcts.RandomRolloutEvaluator(1, generator), solve=False, random_state=generator)
+    state = next(decisions(game, 1))
+    assert bot.step(state) in state.legal_actions()
+
+
 @pytest.mark.parametrize("make_game", [lambda: pyspiel.load_game("baraha_1234", {"players": 3}), turn_based])
 def test_a_resampled_state_keeps_what_the_seat_knows_and_has_nothing_of_the_rest(make_game):
     def resampled(state, seed):
