@@ -68,7 +68,7 @@ LIBRARIES := tianshou torchrl rllib
 NEEDS_tianshou := tianshou>=2.1,<3
 NEEDS_torchrl := torchrl>=0.15,<0.16
 NEEDS_rllib := ray[rllib]>=2.61,<3
-EXAMPLES := random_loop single_file_ppo own_network own_bot chat_endpoint local_model sweep psro open_spiel_cfr train_sb3
+EXAMPLES := random_loop single_file_ppo own_network own_bot chat_endpoint local_model sweep psro deep_cfr behaviour_cloning open_spiel_cfr train_sb3
 
 examples: install $(LIBRARIES:%=.venv-%/with-library)
 	$(BIN)/pip install --quiet --constraint constraints.txt ipykernel nbclient optuna pandas transformers

@@ -17,6 +17,7 @@ from baraha_app.commands.bots import bots
 from baraha_app.commands.exploit import exploit
 from baraha_app.commands.export import export
 from baraha_app.commands.play import play
+from baraha_app.commands.record import record
 from baraha_app.commands.replay import replay
 from baraha_app.commands.serve import serve
 from baraha_app.commands.solve import solve
@@ -36,7 +37,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (train, export, arena, exploit, solve, benchmark, play, serve, replay, bots):
+for command in (train, export, arena, record, exploit, solve, benchmark, play, serve, replay, bots):
     app.command()(command)
 
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from baraha.exact.answers import exploitability
     from baraha.exact.solving import solve
     from baraha.play.replay import load_replay
+    from baraha.recording.record import record
 
 __version__ = "0.3.0"
 __all__ = [
@@ -31,6 +32,7 @@ __all__ = [
     "load_replay",
     "mixture",
     "parallel_env",
+    "record",
     "register_game",
     "solve",
     "text_bot",
@@ -43,6 +45,7 @@ _HOMES = {
     "exploitability": "exact.answers",
     "solve": "exact.solving",
     "load_replay": "play.replay",
+    "record": "recording.record",
 }
 
 

@@ -19,6 +19,7 @@ from baraha.engine.table import MAX_ACTIONS, MAX_SEATS
 from baraha.errors import BarahaError
 from baraha.games.pass_123.options import MOST_PASSES
 from baraha.play import replay
+from baraha.recording import record
 from baraha_app.web import guard, match, rooms, store
 from baraha_training import settings
 from baraha_training.benchmark import suite
@@ -164,6 +165,7 @@ def test_the_manual_states_the_limits_that_the_code_has():
         "Play-outs of `search:N` and `BOT+search:N`": f"{search.MAX_BUDGET:,}",
         "Play-outs in an arena": f"{playouts.MAX_PLAYOUTS:,}",
         "Hands in an arena": f"{duplicate.MAX_HANDS:,}",
+        "Hands in a recording": f"{record.MAX_HANDS:,}",
         "Bots in cross-play": f"{scoring.MAX_BOTS}",
         "Table sizes in a recipe": f"{MAX_TABLE_SIZES}",
         "A setting that may have a fraction": f"{settings.LARGEST_REAL:g}",

@@ -9,6 +9,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 
 import baraha
@@ -18,6 +19,7 @@ from baraha.bots import bot_file, tabular
 from baraha.exact import results as exact
 from baraha.play import replay
 from baraha.play.replay import read_replay
+from baraha.recording import parquet
 from baraha_app.web import store as kept_matches
 from baraha_training.benchmark import entrants, reading, store, suite
 from baraha_training.benchmark.fingerprints import Source
@@ -85,6 +87,7 @@ def probabilities(path, game):
         ("run", run_folder.FORMAT_VERSION),
         ("recipe", recipe.FORMAT_VERSION),
         ("suite", suite.FORMAT_VERSION),
+        ("dataset", parquet.FORMAT_VERSION),
         ("replay", replay.FORMAT_VERSION),
         ("matches", kept_matches.FORMAT_VERSION),  # tests/app/web/test_kept_matches.py opens it.
         ("arena", arena.RESULTS_VERSION),
@@ -166,6 +169,28 @@ def test_an_exact_result_has_the_same_figures_under_the_same_names(path):
         result = baraha.solve(stored["game"], **table).to_dict()
         assert_same_kinds(result, stored)
         assert result["value"] == pytest.approx(stored["value"], abs=0.002)
+
+
+def test_a_dataset_replays_and_a_new_one_has_its_columns_and_metadata(game, tmp_path):
+    old = pq.read_table(STORED / "dataset-1" / f"{game}.parquet")
+    about = json.loads(old.schema.metadata[b"baraha"])
+    table = {"num_players": about["players"], "seed": about["seed"], **about["options"]}
+
+    rows = {name: np.array(old[name].to_pylist()) for name in old.column_names}
+    tables = baraha.batch(about["game"], about["hands"], autoreset=False, **table)
+    step = tables.reset()
+    for number in range(rows["step"].max() + 1):
+        now, playing = rows["step"] == number, ~step.done
+        assert np.array_equal(rows["observation"][now], np.concatenate(step.observation[playing]))
+        actions = np.zeros_like(step.seat)
+        actions[playing] = rows["action"][now].reshape(playing.sum(), -1)
+        step = tables.step(actions)
+    assert np.array_equal(rows["outcome"], step.reward[rows["hand"], rows["seat"]])
+
+    bots = [bot["name"] for bot in about["bots"]]
+    new = pq.read_schema(baraha.record(game, bots, tmp_path / "new", hands=about["hands"], state=True, **table).path)
+    assert all(new.field(field.name).type == field.type for field in old.schema)
+    assert_same_kinds(json.loads(new.metadata[b"baraha"]), about)
 
 
 def test_a_solution_is_the_equilibrium_that_it_was():

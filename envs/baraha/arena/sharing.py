@@ -39,12 +39,14 @@ def share_out(
     jobs: Iterable[Job],
     workers: int,
     threads: int,
-    on_result: Callable[[Result], None],
+    on_result: Callable[[Result], None] = lambda result: None,
+    max_pending: int = _MAX_PENDING,
 ) -> Generator[Result]:
     """Yield each job's result in order, from `workers` processes of `threads` threads, this process included.
 
     `on_result` is called as soon as a job is done, on any thread. When a job raises, or the caller is interrupted,
-    every other job is told to stop before its next call to a user's code.
+    every other job is told to stop before its next call to a user's code. At most `max_pending` results wait for the
+    caller, or with several processes that many groups of `threads` results.
     """
     jobs = iter(jobs)
     first_jobs = list(itertools.islice(jobs, workers * threads))  # No thread or process is started without work.
@@ -62,7 +64,7 @@ def share_out(
 
     own_threads = [functools.partial(work_here, bots) for bots in bots_for_threads(entrants.bots, threads)]
     if not other_processes:
-        yield from map_on_threads(own_threads, jobs, max_pending=_MAX_PENDING, on_stop=stop.set)
+        yield from map_on_threads(own_threads, jobs, max_pending=max_pending, on_stop=stop.set)
         return
 
     # A process takes one task at a time, so a task is a group of jobs: one for each of its threads.
@@ -86,7 +88,7 @@ def share_out(
         takers: list[Callable[[list[Job]], list[Result]]] = [group_here]
         takers += [functools.partial(group_there, process) for process in processes]
         groups = iter(lambda: list(itertools.islice(jobs, threads)), [])
-        with contextlib.closing(map_on_threads(takers, groups, max_pending=_MAX_PENDING, on_stop=stop_all)) as done:
+        with contextlib.closing(map_on_threads(takers, groups, max_pending=max_pending, on_stop=stop_all)) as done:
             for results in done:
                 yield from results
 

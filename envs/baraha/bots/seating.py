@@ -32,6 +32,10 @@ class Player(ABC):
     def forget(self, rows: np.ndarray) -> None:  # noqa: B027 (a player need not remember anything)
         """The hands at these tables are over."""
 
+    def max_states(self) -> int | None:
+        """If what it keeps for a seat is large, about how many seats it should play at once."""
+        return None
+
 
 class BotPlayer(Player):
     """A bot at some tables, with its state for each seat. A seat's state is made at its first decision of a hand."""
@@ -74,6 +78,9 @@ class BotPlayer(Player):
         if self.bot.has_memory:
             self.bot.release_state(self._states[rows][self._begun[rows]])
             self._begun[rows] = False
+
+    def max_states(self) -> int | None:
+        return self.bot.max_states()
 
     def take_states(self, source: "BotPlayer", rows: np.ndarray) -> None:
         """Give table i a fork of the states that the same bot has at the table `rows[i]` of `source`."""
@@ -197,7 +204,9 @@ class Seating:
     def play_whole_hands(self) -> None:
         """`play` with no caller. A bot whose states are large plays a few tables at a time, to bound its memory."""
         count = len(self.tables)
-        limits = [limit // self.tables.max_players for bot in self.bots if (limit := bot.max_states()) is not None]
+        limits = [
+            limit // self.tables.max_players for player in self.players if (limit := player.max_states()) is not None
+        ]
         at_a_time = max(1, min([count, *limits]))
         for first in range(0, count, at_a_time):
             rows = range(first, min(first + at_a_time, count))
