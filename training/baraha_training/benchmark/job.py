@@ -7,7 +7,6 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from baraha.engine.tables import PLAYED
 from baraha_training.benchmark.fingerprints import Source
 from baraha_training.benchmark.packed_bots import PackedBot
 from baraha_training.benchmark.tasks import without_table_size
@@ -54,16 +53,24 @@ class Job:
         return f"{readable[-60:].strip('-')}-seed{self.seed}-{self.fingerprint[:16]}"
 
     def perform(self) -> Trained:
-        from baraha_training.run.learner import Learner
+        from baraha_training.benchmark.counting import CountingLearner  # It brings in torch.
 
         with tempfile.TemporaryDirectory(prefix="baraha-") as folder:
+            # The recipe names the user's bots by their paths on another machine, so it is pointed at copies here.
             places = {name: bot.unpacked(Path(folder)) for name, bot in self.bots.items()}
             objects = {name: places.pop(name) for name in list(places) if name in self.objects}
-            learner = Learner(recipe_of(_renamed(self.keys, places), {**self.objects, **objects}), self.device)
-            played = _learn_and_count(learner)
+            recipe = recipe_of(_renamed(self.keys, places), {**self.objects, **objects})
+            learner = CountingLearner(recipe, self.device)
+            for _ in learner.learn():
+                pass
             bot_file = learner.bot_file()
-        recipe = _renamed(learner.recipe.model_dump(mode="json"), {place: name for name, place in places.items()})
-        record = {"recipe": recipe, "versions": versions(), "progress": asdict(learner.progress), "played": played}
+        given_names = {place: name for name, place in places.items()}
+        record = {
+            "recipe": _renamed(learner.recipe.model_dump(mode="json"), given_names),
+            "versions": versions(),
+            "progress": asdict(learner.progress),
+            "played": learner.played,
+        }
         return Trained(record, bot_file)
 
 
@@ -94,24 +101,3 @@ def _renamed(keys: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, Any
     if isinstance(settings.get("opponents"), Mapping):
         settings["opponents"] = {renamed(name): weight for name, weight in settings["opponents"].items()}
     return keys | {"settings": settings}
-
-
-def _learn_and_count(learner: Any) -> int:
-    """Spend the budget, and return how many decisions the engine was given in the algorithm's updates.
-
-    The count is the process's, and a worker does one thing at a time. It leaves out the curve's hands.
-    """
-    played = 0
-    update = learner.update
-
-    def counted_update() -> Any:
-        nonlocal played
-        before = PLAYED.decisions
-        metrics = update()
-        played += PLAYED.decisions - before
-        return metrics
-
-    learner.update = counted_update
-    for _ in learner.learn():
-        pass
-    return played
