@@ -1,12 +1,17 @@
 """Whatever goes wrong with one algorithm is listed, and the others get their report."""
 
+import atexit
+import contextlib
 import threading
+from types import SimpleNamespace
 
 import pytest
 
 from baraha import BarahaError
 from baraha_training import PPO, Update, run_benchmark
+from baraha_training.benchmark.fingerprints import Source
 from baraha_training.benchmark.measures import References
+from baraha_training.benchmark.processes import LocalPool
 from benchmarks import BRIEF, DUEL, SMALL, results_in, values
 from runs import run_command
 
@@ -101,3 +106,11 @@ def test_the_decisions_shown_are_those_that_were_played(here, tmp_path):
     assert boastful["decisions"] == boastful["played"] < 1500 and boastful["curve"][-1]["spent"] < 1500
     [sentence] = task["unequal"]
     assert sentence.startswith("Boastful reported") and f"counted {boastful['played']:,.0f}" in sentence
+
+
+def test_a_worker_that_has_finished_is_not_killed_before_it_cleans_up(tmp_path):
+    mark = tmp_path / "cleaned up"
+    work = SimpleNamespace(source=Source(), perform=lambda: atexit.register(mark.touch) and "done")
+    with contextlib.closing(LocalPool(1)) as pool:
+        assert list(pool.run([work])) == [(work, "done")] and not mark.exists()
+    assert mark.exists()

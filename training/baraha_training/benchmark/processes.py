@@ -2,7 +2,7 @@
 
 import signal
 from collections.abc import Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import Any
 
 from loky import BrokenProcessPool
@@ -33,8 +33,12 @@ class LocalPool:
             yield self._next_to_end()
 
     def close(self) -> None:
-        for worker in [*self._idle, *(worker for _, worker in self._busy.values())]:
+        for _, worker in self._busy.values():
             worker.shutdown(kill_workers=True)
+        # An idle process exits by itself, so that its libraries clean up. Killed, torch's exporter leaks a semaphore,
+        # and Python warns of it. Each takes about a second, so they go together.
+        with ThreadPoolExecutor(self._size) as threads:
+            list(threads.map(Worker.shutdown, self._idle))
 
     def _free_worker(self) -> Worker:
         while self._idle:
