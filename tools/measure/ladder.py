@@ -1,9 +1,10 @@
-"""Ship a whole run of the ladder as its baselines, and rewrite the manual's tables and figure from it.
+"""Ship finished tasks of the ladder as its baselines, and rewrite the manual's tables and figure.
 
-    baraha benchmark ladder --baselines none --out runs/ladder [--task NAME]
+    baraha benchmark ladder --baselines none --out runs/ladder --task medium
     python tools/measure/ladder.py runs/ladder
 
-Without a folder, it rewrites the manual from the baselines that are shipped now.
+Each task gets a file of its own, so tasks can be run on different machines and committed one by one. Without a
+folder, it only rewrites the manual from the baselines that are shipped now.
 """
 
 import argparse
@@ -15,6 +16,7 @@ from pathlib import Path
 
 from scipy.stats import spearmanr
 
+from baraha.files import write_atomically
 from baraha_training import run_benchmark
 from baraha_training.benchmark.entrants import enter
 from baraha_training.benchmark.figures import learning_curves
@@ -31,47 +33,54 @@ SHORT_DECKS, FULL_GAMES = ["small", "medium", "large"], ["two-seats", "four-seat
 _NAMING_KEYS = ("algorithm", "bot", "opponent")
 
 
-def why_not_shippable(results: Results, suite: Suite) -> str | None:
-    """Baselines must be the suite's every algorithm on every task, with all seeds and cross-play, by today's code."""
-    if results.failures:
+def ship(results: Results, suite: Suite, folder: Path) -> dict[str, str | None]:
+    """Write TASK.json in `folder` for each task that is whole. By task: None, or why it was not written."""
+    reasons = {name: why_not_shippable(results, suite, name) for name in results.present_tasks if name in suite.tasks}
+    for name, reason in reasons.items():
+        if reason is None:
+            write_atomically(folder / f"{name}.json", as_baselines(results, suite, name).encode())
+    return reasons
+
+
+def why_not_shippable(results: Results, suite: Suite, name: str) -> str | None:
+    """A task's baselines must be all of the suite's algorithms, with all seeds and cross-play, by today's code."""
+    task, found = prepare_task(suite, name), results.tasks[name]
+    if any(failure.task == name for failure in results.failures):
         return "some runs failed; give the benchmark's command again"
-    if missing := [name for name in suite.tasks if name not in results.present_tasks]:
-        return f"it lacks {', '.join(missing)}; run those tasks too, in the same folder"
-    for name in suite.tasks:
-        task, found = prepare_task(suite, name), results.tasks[name]
-        if difference := task.terms.difference(found.terms):
-            return f"the results on {name} are not the suite's: {difference}"
-        for algorithm in suite.algorithms:
-            result = found.algorithms.get(algorithm)
-            if result is None or result.provenance.origin != Origin.TRAINED:
-                return f"{algorithm} was not trained on {name}; run it with --baselines none"
-            if result.provenance.key != enter(suite, algorithm, task, own=False).provenance.key:
-                return f"{algorithm} on {name} had other code, settings or tuning than the suite has now; run it again"
-            if result.seeds != task.seeds or not result.cross_play.keys() >= suite.algorithms.keys():
-                return f"{algorithm} on {name} lacks some seeds or cross-play; run it again, without --seeds"
+    if difference := task.terms.difference(found.terms):
+        return f"the results are not on the suite's terms: {difference}"
+    for algorithm in suite.algorithms:
+        result = found.algorithms.get(algorithm)
+        if result is None or result.provenance.origin in (Origin.SHIPPED, Origin.BASELINE):
+            return f"{algorithm} was not trained here; run it with --baselines none"
+        if result.provenance.key != enter(suite, algorithm, task, own=False).provenance.key:
+            return f"{algorithm} had other code, settings or tuning than the suite has now; run it again"
+        if result.seeds != task.seeds or not result.cross_play.keys() >= suite.algorithms.keys():
+            return f"{algorithm} lacks some seeds or cross-play; run it again, without --seeds"
     return None
 
 
-def as_baselines(results: Results, suite: Suite) -> str:
-    """What was measured of the suite's own algorithms. A report works out the rest."""
-    tasks = {
-        name: task.model_dump(include={"name", "game", "terms"})
-        | {"algorithms": {name: task.algorithms[name].model_dump(include={"provenance"}) for name in suite.algorithms}}
-        for name, task in results.present_tasks.items()
+def as_baselines(results: Results, suite: Suite, name: str) -> str:
+    """What was measured of the suite's own algorithms on one task. A report works out the rest."""
+    task = results.tasks[name]
+    algorithms = {label: task.algorithms[label].model_dump(include={"provenance"}) for label in suite.algorithms}
+    stored = {
+        "version": results.version,
+        "tasks": {name: task.model_dump(include={"name", "game", "terms"}) | {"algorithms": algorithms}},
     }
-    earlier = {label for task in results.tasks.values() for label in task.algorithms} - suite.algorithms.keys()
-    rows = {
-        key: [row for row in table if row["task"] in tasks and not earlier & {row.get(k) for k in _NAMING_KEYS}]
-        for key, table in results.model_dump(mode="json", include={"runs", "matches", "tuning", "failures"}).items()
-    }
-    return json.dumps({"version": results.version, "tasks": tasks, **rows}, separators=(",", ":")) + "\n"
+    others = task.algorithms.keys() - suite.algorithms.keys()  # such as "ppo (earlier)"
+    for key, rows in results.model_dump(mode="json", include={"runs", "matches", "tuning", "failures"}).items():
+        stored[key] = [row for row in rows if row["task"] == name and others.isdisjoint(map(row.get, _NAMING_KEYS))]
+    return json.dumps(stored, separators=(",", ":")) + "\n"
 
 
 def scores_table(results: Results) -> str:
     tasks = results.tasks
     fixed = sorted({name for task in tasks.values() for name in task.baselines} - {"watcher"})
     names = [*results.suite["algorithms"], *fixed]
-    return _table(list(tasks), {name: [_score(task, name) for task in tasks.values()] for name in names})
+    table = _table(list(tasks), {name: [_score(task, name) for task in tasks.values()] for name in names})
+    releases = [", ".join(sorted({one.release for one in task.algorithms.values()})) for task in tasks.values()]
+    return f"{table}\n| Made by Baraha | {' | '.join(releases)} |"
 
 
 def agreement_table(results: Results) -> str:
@@ -117,12 +126,18 @@ def _table(columns: Sequence[str], rows: dict[str, list[str]]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("folder", type=Path, nargs="?")
+    parser.add_argument("folder", type=Path, nargs="?", help="that of `baraha benchmark ladder --baselines none`")
     if folder := parser.parse_args().folder:
+        if not (folder / "results.json").is_file():
+            parser.error(f"{folder} has no results.json; a benchmark writes it when its tasks are finished")
         results, suite = Results.model_validate_json((folder / "results.json").read_bytes()), read_suite("ladder")
-        if reason := why_not_shippable(results, suite):
-            parser.error(reason)
-        (SHIPPED / "ladder.json").write_text(as_baselines(results, suite), encoding="utf-8")
+        reasons = ship(results, suite, SHIPPED / "ladder")
+        for name, reason in reasons.items():
+            print(f"{name}: " + (f"not shipped, since {reason}" if reason else f"shipped as ladder/{name}.json"))
+        if all(reasons.values()):
+            parser.error("no task was shipped")
+        if all((SHIPPED / "ladder" / f"{name}.json").exists() for name in suite.tasks):
+            (SHIPPED / "ladder.json").unlink(missing_ok=True)  # Every task in it has been run again.
     with tempfile.TemporaryDirectory() as temporary:
         shipped = Results.model_validate(run_benchmark("ladder", temporary).to_dict())
     PAGE.write_text(page_with(shipped), encoding="utf-8")

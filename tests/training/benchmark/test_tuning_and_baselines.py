@@ -2,6 +2,7 @@
 
 import json
 import runpy
+import shutil
 import warnings
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from baraha import BarahaError
 from baraha_training import run_benchmark
 from baraha_training.benchmark.entrants import enter
 from baraha_training.benchmark.figures import learning_curves, overall
+from baraha_training.benchmark.history import Baselines
 from baraha_training.benchmark.results import Results
 from baraha_training.benchmark.suite import read_suite, shipped_baselines
 from baraha_training.benchmark.tasks import prepare_task
@@ -21,6 +23,7 @@ from runs import run_command
 pytestmark = pytest.mark.filterwarnings("ignore:with fewer than 10 seeds")
 ROOT = Path(__file__).parents[3]
 LADDER_TOOL = runpy.run_path(ROOT / "tools/measure/ladder.py")
+ship = LADDER_TOOL["ship"]
 TIMID = {"algo": "ppo", "settings": SMALL | {"batch": 1024, "learning_rate": 5e-4}, "tune": ["Learning-Rate"]}
 SUITE = BRIEF | {
     "seeds": 2,
@@ -65,7 +68,12 @@ def test_every_algorithm_of_the_ladder_gets_as_many_trials():
 
 
 def test_the_ladders_report_needs_no_training_and_has_every_shipped_figure(ladder):
-    shipped, results = json.loads(shipped_baselines("ladder").read_bytes()), ladder.to_dict()
+    files = [json.loads(path.read_bytes()) for path in shipped_baselines("ladder")]
+    latest = {task: file for file in files for task in file["tasks"]}
+    shipped = {"tasks": latest}
+    for key in ("runs", "matches"):
+        shipped[key] = [row for task, file in latest.items() for row in file[key] if row["task"] == task]
+    results = ladder.to_dict()
     assert results["tasks"].keys() == shipped["tasks"].keys() and len(results["runs"]) == len(shipped["runs"])
     assert "1234 at 2 seats, 5 seeds, 8,000,000 decisions a run" in ladder.report.read_text(encoding="utf-8")
     reported = {(row["kind"], row["task"], row["seed"], row["bot"], row.get("reward")) for row in results["matches"]}
@@ -90,19 +98,41 @@ def test_the_manual_has_the_tables_of_the_ladders_report(ladder):
     assert LADDER_TOOL["page_with"](results) != (ROOT / "docs/benchmarking.md").read_text(encoding="utf-8")
 
 
-def test_a_whole_run_can_be_shipped_and_then_stands_in_whatever_the_code(first, here, tmp_path, monkeypatch):
-    why_not, suite = LADDER_TOOL["why_not_shippable"], read_suite(SUITE)
+def test_only_a_whole_task_of_the_present_code_is_shipped(first, tmp_path):
     results = Results.model_validate(first[0].to_dict())
-    assert why_not(results, suite) is None
-    assert "other code, settings or tuning" in why_not(results, read_suite(SUITE, tuning=False))
-    assert "lacks some seeds" in why_not(results, read_suite(SUITE, seeds=3))
-    assert "lacks more" in why_not(results, read_suite(SUITE | {"tasks": SUITE["tasks"] | {"more": {"game": "1234"}}}))
+    assert "other code, settings or tuning" in ship(results, read_suite(SUITE, tuning=False), tmp_path)["exact"]
+    assert "lacks some seeds" in ship(results, read_suite(SUITE, seeds=3), tmp_path)["exact"]
+    assert "they had budget" in ship(results, read_suite(SUITE | {"steps": 5}), tmp_path)["exact"]
+    assert not list(tmp_path.iterdir())
 
-    (tmp_path / "own.json").write_text(LADDER_TOOL["as_baselines"](results, suite).replace('print":"', 'print":"0'))
-    monkeypatch.setattr("baraha_training.benchmark.running.shipped_baselines", lambda _: tmp_path / "own.json")
-    shipped = run_benchmark(SUITE, tmp_path / "out")
+
+def test_a_task_is_shipped_alone_and_then_stands_in_whatever_the_code(first, here, tmp_path, monkeypatch):
+    suite = SUITE | {"tasks": SUITE["tasks"] | {"later": {"game": "1234"}}}
+    assert ship(Results.model_validate(first[0].to_dict()), read_suite(suite), tmp_path) == {"exact": None}
+    file = tmp_path / "exact.json"
+    file.write_text(file.read_text().replace('print":"', 'print":"0'))
+    monkeypatch.setattr("baraha_training.benchmark.running.shipped_baselines", lambda _: [file])
+    shipped = run_benchmark(suite, tmp_path / "out")
     assert not here.done and values(shipped, "exact") == values(first[0], "exact")
     assert shipped.to_dict()["tasks"]["exact"]["algorithms"]["timid"]["cross_play"].keys() == {"timid"}
+    assert "The task later has no shipped baselines" in str(shipped)
+
+
+def test_a_tasks_own_file_takes_its_place_in_the_suites_and_the_other_tasks_stay(first, tmp_path, monkeypatch):
+    results = first[0].to_dict()
+    shutil.copy(ROOT / "tests/promises/stored/benchmark-1/results.json", tmp_path / "ladder.json")
+    (tmp_path / "ladder.toml").touch()
+    (tmp_path / "ladder").mkdir()
+    monkeypatch.setattr("baraha_training.benchmark.suite.SHIPPED", tmp_path)
+
+    def games():
+        records = Baselines.read(shipped_baselines("ladder"), are_shipped=True).records
+        return {name: record.game for name, record in records.items()}
+
+    (tmp_path / "ladder/exact.json").write_text(json.dumps(results))
+    assert games() == {"short": "123pass", "exact": "1234-tiny"}
+    (tmp_path / "ladder/short.json").write_text(json.dumps(results).replace('"exact"', '"short"'))
+    assert games() == {"short": "1234-tiny", "exact": "1234-tiny"}
 
 
 def test_a_folder_that_holds_only_baselines_can_be_used_again(first, here, tmp_path):

@@ -32,9 +32,10 @@ class Baselines:
     left_out: list[str] = field(default_factory=list)
 
     @classmethod
-    def read(cls, path: Path, are_shipped: bool) -> "Baselines":
+    def read(cls, paths: Sequence[Path], are_shipped: bool) -> "Baselines":
+        """Where several files have a task, the last one's results take the place of the others'."""
         records = {}
-        for record in read_records(path)[0]:
+        for record in (record for path in paths for record in read_records(path)[0]):
             if not record.earlier:
                 series = {label: _as_baseline(one, are_shipped) for label, one in record.series.items()}
                 records[record.name] = replace(record, series=series, failures=())

@@ -46,7 +46,10 @@ class Plan:
     def add(self, task: Task, baselines: Baselines, by_name: bool) -> None:
         """Try out each algorithm that is to run on a task. `by_name` says that the caller named the task."""
         fitting = baselines.fitting(task)
-        if fitting is None and baselines.are_shipped and not (self.own or by_name):
+        lacks_shipped = fitting is None and baselines.are_shipped
+        if lacks_shipped and self.own:
+            self.notes.append(f"The task {task.name} has no shipped baselines, so only fixed bots stand beside yours.")
+        elif lacks_shipped and not by_name:
             # Asking for a shipped suite's report is not asking for an hour of training.
             self.notes.append(f"The task {task.name} has no shipped baselines. Name it (--task) to train them here.")
             return

@@ -143,12 +143,12 @@ def run_benchmark(
     return BenchmarkResult(results, workshop.failures, store.folder)
 
 
-def _read_baselines(asked: Any, shipped: Path | None) -> Baselines:
+def _read_baselines(asked: Any, shipped: Sequence[Path]) -> Baselines:
     if isinstance(asked, str | os.PathLike):
         if isinstance(asked, str) and asked.strip().lower() == "none":
             return Baselines()
         path = user_path(asked)
-        return Baselines.read(path / RESULTS if os.path.isdir(path) else path, are_shipped=False)  # noqa: PTH112
+        return Baselines.read([path / RESULTS if os.path.isdir(path) else path], are_shipped=False)  # noqa: PTH112
     return Baselines.read(shipped, are_shipped=True) if true_or_false("baselines", asked) and shipped else Baselines()
 
 

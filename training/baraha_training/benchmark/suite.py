@@ -221,11 +221,11 @@ def read_suite(
     return checked(Suite, values, label).read_from(label, names.objects, written)
 
 
-def shipped_baselines(source: SuiteSource) -> Path | None:
-    """The results that come with a shipped suite."""
+def shipped_baselines(source: SuiteSource) -> list[Path]:
+    """The results that come with a shipped suite: SUITE.json, and then SUITE/TASK.json for each task run since."""
     if isinstance(source, Mapping) or (path := _suite_path(source)).parent != SHIPPED:
-        return None
-    return path.with_suffix(".json") if path.with_suffix(".json").exists() else None
+        return []
+    return [*SHIPPED.glob(f"{path.stem}.json"), *sorted(SHIPPED.glob(f"{path.stem}/*.json"))]
 
 
 @contextmanager
