@@ -1,7 +1,7 @@
 """How many hands do play-outs save? And are the adjusted scores unbiased, with intervals that hold the truth?
 
-python tools/measure/playouts.py savings      # about ten CPU minutes
-python tools/measure/playouts.py coverage     # about two
+python tools/measure/playouts.py savings                # about twelve CPU minutes
+python tools/measure/playouts.py coverage --rows 0 1    # about four; without --rows it has two more cases
 
 Both are seeded. `--out DIR` keeps each arena of `savings`, so that a stopped run goes on.
 """
@@ -17,7 +17,7 @@ import numpy as np
 import baraha
 from baraha.arena.journal import JOURNAL, Journal
 from baraha.arena.results import ArenaResult, Figures
-from baraha.arena.statistics import Estimate, blended_mean
+from baraha.arena.statistics import Estimate, blended_mean, bounded_mean
 
 
 class Case(NamedTuple):
@@ -29,11 +29,11 @@ class Case(NamedTuple):
 
 
 SAVINGS = [
-    Case("1234", 2, "greedy", "champion", 200),
+    Case("1234", 2, "greedy", "champion", 400),
     Case("1234", 2, "champion-1", "champion", 400),
-    Case("1234", 4, "greedy", "champion", 48),
-    Case("1234", 4, "champion-1", "champion", 96),
-    Case("123pass", 3, "greedy", "champion", 60),
+    Case("1234", 4, "greedy", "champion", 400),
+    Case("1234", 4, "champion-1", "champion", 400),
+    Case("123pass", 3, "greedy", "champion-2", 399),
 ]
 # Among a fixed bot, play-outs are compiled code, so hundreds of whole arenas can be run.
 COVERAGE = [
@@ -43,6 +43,8 @@ COVERAGE = [
     Case("123pass", 3, "watcher", "greedy", 0),
 ]
 TRUE_HANDS = 200_000
+TRUE_HANDS_AMONG_CHAMPIONS = 40_000
+RESAMPLES = 4000
 
 
 def width(figures: Figures) -> float:
@@ -55,36 +57,61 @@ def score(case: Case, hands: int, **keywords: object) -> ArenaResult:
 
 def savings(cases: list[Case], playouts: int, seed: int, out: Path) -> None:
     """An interval's width falls as the root of the hands, so the saving is the square of the ratio of the widths."""
-    headings = ["Game", "Seats", "Bot", "Hands", "Plain reward", "Adjusted reward", "Times fewer hands"]
-    headings += ["CPU seconds a hand", "Resampled: covered at 50 and 400 hands"]
+    headings = ["Game", "Seats", "Bot", "Hands", "True reward", "Plain", "Adjusted", "Times fewer hands"]
+    headings += ["CPU seconds a hand", "Covered at 50 and 400 hands"]
     print_row(headings)
     print_row(["---"] * len(headings))
     for case in cases:
+        truth = score(case, TRUE_HANDS_AMONG_CHAMPIONS, seed=seed + 1).bots[0]
         folder, began = out / "-".join(map(str, case[:4])), time.process_time()
         result = score(case, case.hands, seed=seed, playouts=playouts, out=folder, resume=True)
         seconds = (time.process_time() - began) / case.hands
         adjusted, plain = result.bots[0], result.bots[0].plain
+        deals = Deals(result, folder)
+
+        saving = (width(plain) / width(adjusted)) ** 2
+        low, high = saving * deals.spread_of_saving()
         cells = [case.game, case.players, f"`{case.bot}`", case.hands]
-        cells += [f"{figures.reward:+.3f} ± {width(figures) / 2:.3f}" for figures in (plain, adjusted)]
-        covered = ", ".join(f"{resampled_coverage(result, folder, hands):.1%}" for hands in (50, 400))
-        print_row([*cells, f"{(width(plain) / width(adjusted)) ** 2:.1f}", f"{seconds:.2f}", covered])
+        cells += [f"{figures.reward:+.3f} ± {width(figures) / 2:.3f}" for figures in (truth, plain, adjusted)]
+        cells += [f"{saving:.1f} ({low:.1f} to {high:.1f})", f"{seconds:.2f}"]
+        print_row([*cells, ", ".join(f"{deals.coverage(hands):.1%}" for hands in (50, 400))])
 
 
-def resampled_coverage(result: ArenaResult, folder: Path, hands: int, trials: int = 4000) -> float:
-    """How often an arena of deals drawn from this one's has an interval that holds their mean.
+class Deals:
+    """An arena's deals, from which other arenas are drawn with replacement. Both estimates are moved to a mean of 0.
 
-    Whole arenas among the champion would take days. This keeps their long tail, as far as the sample has met it.
+    Thousands of real arenas among the champion would take days. These keep the long tail, as far as the sample met it.
     """
-    players, kept = result.players, Journal(folder / JOURNAL).read()[1]
-    plain = np.array([kept.outcomes[0, hand]["rewards"][0] for hand in range(result.hands)], float)
-    plain = plain.reshape(-1, players).mean(axis=1)
-    leads = np.zeros_like(plain)
-    for move in result.moves:
-        leads[move.deal] -= move.cost / players
-    leads, plain, exactly_0 = leads - leads.mean(), plain - plain.mean(), Estimate(0, 0, 0)
-    draws = np.random.default_rng(0).integers(len(plain), size=(trials, hands // players))
-    found = [blended_mean(leads[deals], exactly_0, plain[deals], step=1 / (players - 1)) for deals in draws]
-    return float(np.mean([estimate.low <= 0 <= estimate.high for estimate in found]))
+
+    def __init__(self, result: ArenaResult, folder: Path) -> None:
+        self.players = result.players
+        _, kept = Journal(folder / JOURNAL).read()
+        plain = np.array([kept.outcomes[0, hand]["rewards"][0] for hand in range(result.hands)], float)
+        plain = plain.reshape(-1, self.players).mean(axis=1)
+        leads = np.zeros_like(plain)
+        for move in result.moves:
+            leads[move.deal] -= move.cost / self.players
+        self.leads, self.plain = leads - leads.mean(), plain - plain.mean()
+
+    def coverage(self, hands: int) -> float:
+        """How often an arena of this many hands has an interval that holds the mean."""
+        estimates = map(self._adjusted, self._draw(hands // self.players))
+        return float(np.mean([estimate.low <= 0 <= estimate.high for estimate in estimates]))
+
+    def spread_of_saving(self) -> np.ndarray:
+        """The bootstrap's 95% interval of the saving, as multiples of the saving in the arena itself."""
+        resampled = [self._saving(deals) for deals in self._draw(len(self.plain))]
+        return np.quantile(resampled, [0.025, 0.975]) / self._saving(np.arange(len(self.plain)))
+
+    def _draw(self, deals: int) -> np.ndarray:
+        return np.random.default_rng(0).integers(len(self.plain), size=(RESAMPLES, deals))
+
+    def _adjusted(self, deals: np.ndarray) -> Estimate:
+        return blended_mean(self.leads[deals], Estimate(0, 0, 0), self.plain[deals], step=1 / (self.players - 1))
+
+    def _saving(self, deals: np.ndarray) -> float:
+        plain = bounded_mean(self.plain[deals], -1, 1)
+        return float(np.ptp(plain.interval) / np.ptp(self._adjusted(deals).interval)) ** 2
 
 
 def print_row(cells: list[object]) -> None:
