@@ -52,7 +52,9 @@ def masked(logits: Tensor, mask: Tensor) -> Tensor:
 
 def logits_and_value(outputs: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
     """Split a last layer's outputs [B, A + 1] into masked logits [B, A] and values [B]."""
-    return masked(outputs[:, :-1], mask), outputs[:, -1]
+    logits, value = outputs.split([mask.shape[1], 1], dim=1)
+    # Our own logits are finite, so a sum masks them as well as `masked` does, and its backward pass costs nothing.
+    return logits.add(mask.logical_not().float(), alpha=ILLEGAL_LOGIT), value.squeeze(1)
 
 
 def memory_size_of(policy: nn.Module) -> int:

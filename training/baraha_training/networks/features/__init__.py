@@ -2,7 +2,8 @@
 
 Features have no weights. Each set is defined in torch, which runs on any device and is exported to the bot file. A set
 may also have a compiled twin: the same values from a Numba loop, which is many times quicker on the CPU. A test holds
-every twin to its definition.
+every twin to its definition. Features are computed to play and again to learn, since a twin is quicker than storing a
+batch's features and gathering each minibatch's from memory.
 
 A network's features are part of the run format, since stored weights expect them in this order and on this scale.
 """
