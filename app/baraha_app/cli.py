@@ -24,7 +24,7 @@ from baraha_app.commands.solve import solve
 from baraha_app.commands.train import train
 
 _EXTRA_OF = {
-    **dict.fromkeys(("torch", "onnx", "tensorboard", "stable_baselines3", "sb3_contrib", "filelock"), "train"),
+    **dict.fromkeys(("torch", "onnx", "tensorboard", "stable_baselines3", "sb3_contrib"), "train"),
     **dict.fromkeys(("jinja2", "onnxscript", "tomli"), "train"),
     "pyspiel": "openspiel",
     "ray": "cluster",

@@ -19,8 +19,9 @@ from runs import decisions, outputs, tiny_recipe, train
 def opinionated(game, network, **keys):
     """A new network is nearly uniform, which would hide a faulty export."""
     learning = Learner(tiny_recipe(game, {"network": network, "width": 32, "precision": "float32"}, **keys), "cpu")
+    generator = torch.Generator().manual_seed(0)
     for weights in learning.algorithm.policy.parameters():
-        weights.data.normal_(0, 0.3)
+        weights.data.normal_(0, 0.3, generator=generator)
     return learning
 
 
