@@ -36,6 +36,7 @@ GAMES = ("1234-v0", "123pass-v0")
 INTERNAL = {
     "Game": {"exact", "race", "pay_losers", "zero_sum", "with_slips", "variants", "default_players"},
     "Search": {"take_back", "redeal_hand"},
+    "Environment": {"table_setup"},
     "TextTable": {"question"},
     "Layout": {"positions"},
     "Options": {"check_deck", "cards_for_deck", "cosmetic"},

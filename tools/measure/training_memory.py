@@ -1,4 +1,4 @@
-"""Is memory flat while training runs? Samples a process's resident memory, its children's included.
+"""Is memory flat while training runs? Samples the resident memory of a run's first process, and of each other.
 
 python tools/measure/training_memory.py              # trains a 1234 bot for ten minutes, and watches that
 python tools/measure/training_memory.py --pid 4321   # watches a run that is already going, until it ends
@@ -14,18 +14,18 @@ from pathlib import Path
 
 import psutil
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SECONDS_BETWEEN_SAMPLES = 2
 OUT = Path(__file__).parent / "results" / "training_memory.json"
 
 
-def watch(pid: int, minutes: float) -> list[tuple[float, float]]:
-    """Seconds since the process began, and its megabytes then, until it ends or the time is up."""
+def watch(pid: int, minutes: float) -> list[list[float]]:
+    """Seconds since the process began, then its megabytes and its children's, until it ends or the time is up."""
     process, samples, deadline = psutil.Process(pid), [], time.monotonic() + 60 * minutes
     try:
         while time.monotonic() < deadline and process.status() != psutil.STATUS_ZOMBIE:
-            resident = sum(each.memory_info().rss for each in [process, *process.children(recursive=True)])
-            samples.append((round(time.time() - process.create_time(), 1), round(resident / 1e6, 1)))
+            sizes = [round(member.memory_info().rss / 1e6, 1) for member in [process, *process.children()]]
+            samples.append([round(time.time() - process.create_time(), 1), *sizes])
             time.sleep(SECONDS_BETWEEN_SAMPLES)
     except psutil.NoSuchProcess:
         pass

@@ -110,6 +110,11 @@ class Environment(Describing):
         self.metadata: dict[str, Any] = {"name": setup.game.id, "render_modes": list(RENDER_MODES), "render_fps": 2}
         self._setup = setup
 
+    @property
+    def table_setup(self) -> Setup:
+        """The game, the number of players and the options, for an exporter to record."""
+        return self._setup
+
     def copy(self) -> Self:
         """An independent copy that goes on exactly as this one would, later deals included."""
         return copy.deepcopy(self)

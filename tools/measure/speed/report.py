@@ -133,13 +133,16 @@ def _start_up(start_up: dict[str, Any]) -> str:
 
 
 def _training_memory(samples: Sequence[Sequence[float]]) -> str:
-    quarter = len(samples) // 4
-    first, last = (statistics.median(size for _, size in part) for part in (samples[:quarter], samples[-quarter:]))
-    return (
-        f"From minute {samples[0][0] / 60:.0f} to minute {samples[-1][0] / 60:.0f} of the run, the median was "
-        f"{first:,.0f} MB in the first quarter of the samples and {last:,.0f} MB in the last.\n"
-        f"The most was {max(size for _, size in samples):,.0f} MB.\n"
-    )
+    """A sample is its seconds, and then each process's megabytes. The first fifth, which holds start-up, is left out."""
+    processes = max(map(len, samples)) - 1
+    steady = [sample for sample in samples[len(samples) // 5 :] if len(sample) == 1 + processes]
+    quarter = len(steady) // 4
+    rows = []
+    for rank, sizes in enumerate(list(zip(*steady, strict=True))[1:]):
+        figures = statistics.median(sizes[:quarter]), statistics.median(sizes[-quarter:]), max(sizes)
+        rows.append([f"Rank {rank}", *(f"{size:,.0f} MB" for size in figures)])
+    starts = steady[0][0] / 60, steady[-quarter][0] / 60
+    return _table(["Process", *(f"Median from minute {start:.0f}" for start in starts), "Most"], rows)
 
 
 def _machines(machines: dict[str, Any]) -> str:

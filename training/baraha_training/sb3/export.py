@@ -135,9 +135,9 @@ def _check_observations(model: MaskablePPO, game: Game) -> None:
 def _trained_at(model: MaskablePPO) -> list[Setup]:
     """The tables of the model's environment, if it has one of ours."""
     env = model.get_env()
-    if env is None or getattr(env.unwrapped, "closed", False) or not env.has_attr("_setup"):
+    if env is None or getattr(env.unwrapped, "closed", False) or not env.has_attr("table_setup"):
         return []
-    return env.get_attr("_setup")
+    return env.get_attr("table_setup")
 
 
 def _game_of(model: MaskablePPO, named: str | Game | None) -> Game:
