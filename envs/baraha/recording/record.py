@@ -123,9 +123,7 @@ def record(
     from baraha.recording.parquet import make_schema, write_dataset
 
     setup = make_setup(game, num_players, options)
-    if isinstance(hands, float) and hands.is_integer():  # as in 1e6
-        hands = int(hands)
-    hands = whole_number("hands", hands, 1, MAX_HANDS)
+    hands = _read_hands(hands)
     seed = seed_or_random(seed)
     state = true_or_false("state", state)
     workers = whole_number("workers", workers, 1, MAX_WORKERS)
@@ -148,6 +146,12 @@ def record(
         progress = _Progress(bar, hands)
         write_dataset(path, schema, names, progress.rows_of(blocks), overwrite)
     return Recording(path, hands, progress.decisions, seed, progress.forfeits)
+
+
+def _read_hands(hands: float) -> int:
+    if isinstance(hands, float) and hands.is_integer():  # as in 1e6
+        hands = int(hands)
+    return whole_number("hands", hands, 1, MAX_HANDS)
 
 
 def _read_specs(bots: Any) -> list[Any]:
