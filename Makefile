@@ -37,7 +37,7 @@ $(VENV)/installed: pyproject.toml constraints.txt
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[train,dev]"
 	touch $@
 
-# The checks of docs/reliability.md and docs/adding-a-game.md. PARTS names some parts of the soak, and ARGS go to pytest.
+# The checks of docs/results/reliability.md and docs/guides/adding-a-game.md. PARTS names some parts of the soak, and ARGS go to pytest.
 check-install:
 	$(PYTHON) -m tools.release.install $(if $(OTHER_PYTHON),--other-python "$(OTHER_PYTHON)")
 
@@ -82,7 +82,7 @@ examples: install $(LIBRARIES:%=.venv-%/with-library)
 		"torch==$$($(BIN)/python -c "from importlib.metadata import version; print(version('torch').split('+')[0])")"
 	touch $@
 
-# Time Baraha beside its peers, and rewrite docs/speed.md. PARTS names some of the measurements to repeat.
+# Time Baraha beside its peers, and rewrite docs/results/speed.md. PARTS names some of the measurements to repeat.
 bench: .venv-bench/with-peers
 	.venv-bench/$(SCRIPTS)/python -m tools.measure.speed $(PARTS)
 

@@ -61,7 +61,7 @@ def save_animation(frames: list[np.ndarray], path: Path) -> None:
 
 
 def main() -> None:
-    for page in DOCS.glob("*.md"):
+    for page in DOCS.glob("reference/*.md"):
         text = page.read_text(encoding="utf-8")
         if (fresh := with_fresh_tables(text)) != text:
             page.write_text(fresh, encoding="utf-8", newline="\n")

@@ -1,4 +1,4 @@
-"""All that a game from outside the package is written with. docs/adding-a-game.md shows how."""
+"""All that a game from outside the package is written with. docs/guides/adding-a-game.md shows how."""
 
 from baraha.cards import card_name
 from baraha.engine.capabilities import ExtensiveForm, Search

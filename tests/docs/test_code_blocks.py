@@ -13,6 +13,10 @@ ROOT = Path(__file__).parents[2]
 BLOCK = re.compile(r"(?P<skip><!-- not run\b[^\n]*-->\s*)?^ *```py(?:thon)? *\n(?P<code>.*?)^ *```", re.M | re.S)
 
 
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
+
+
 def script_of(page):
     """The blocks to run, each on its own lines of the page, so that a traceback points at the right one."""
     script = ""
@@ -25,7 +29,7 @@ def script_of(page):
     return script
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))], ids=name_of)
 def test_the_code_on_a_page_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(baraha.games, "_registered", dict(baraha.games._registered))
@@ -48,7 +52,7 @@ def test_a_marked_block_must_still_be_python():
         script_of("<!-- not run -->\n\n```python\nnot python at all\n```\n")
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))], ids=name_of)
 def test_every_link_leads_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
         target = page.parent / path if path else page

@@ -16,7 +16,7 @@ REGENERATE = runpy.run_path(str(DOCS / "regenerate.py"))
 
 
 def page_of(game):
-    return (DOCS / f"{game}.md").read_text(encoding="utf-8")
+    return (DOCS / "reference" / f"{game}.md").read_text(encoding="utf-8")
 
 
 def rows_under(heading, game):

@@ -11,6 +11,7 @@ import pytest
 import baraha
 
 ROOT = Path(__file__).parents[2]
+PAGE = ROOT / "docs" / "results" / "speed.md"
 RESULTS = ROOT / "tools" / "measure" / "results"
 
 
@@ -26,9 +27,10 @@ def results():
 
 
 def test_the_page_holds_the_recorded_results(speed, results, tmp_path):
-    page = Path(shutil.copy(ROOT / "docs" / "speed.md", tmp_path))
+    (tmp_path / "results").mkdir()
+    page = Path(shutil.copy(PAGE, tmp_path / "results"))
     speed("report").write_report(results, RESULTS, tmp_path)
-    assert page.read_text(encoding="utf-8") == (ROOT / "docs" / "speed.md").read_text(encoding="utf-8")
+    assert page.read_text(encoding="utf-8") == PAGE.read_text(encoding="utf-8")
     assert len(list(tmp_path.glob("images/*.png"))) == 3
 
 

@@ -150,7 +150,7 @@ def test_a_bot_file_that_plays_unsoundly_is_refused_by_name(content, fault, tmp_
 
 
 def test_the_manual_states_the_limits_that_the_code_has():
-    page = (Path(__file__).parents[2] / "docs" / "limits.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/reference/limits.md").read_text(encoding="utf-8")
     rows = [[cell.strip() for cell in line.split("|")] for line in page.splitlines() if line.startswith("| ")]
     stated = {row[1]: row[2] for row in rows}
     limits = {

@@ -10,7 +10,7 @@ import pytest
 from promises import surface
 
 ROOT = Path(__file__).parents[2]
-PAGE = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs/reference/api.md").read_text(encoding="utf-8")
 # Stable-Baselines3's own methods, which its manual describes.
 OF_VEC_ENV = {"env_is_wrapped", "env_method", "get_attr", "get_images", "reset_infos", "set_attr", "step_async"}
 
@@ -51,7 +51,7 @@ def imports_in(path):
 
 
 def test_the_manual_and_the_examples_import_only_public_names():
-    files = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("examples/**/*.py")]
+    files = [ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/**/*.py")]
     used = {each for path in files for each in imports_in(path)}
     public = {(home, name) for home in surface.MODULES for name in [None, *importlib.import_module(home).__all__]}
     assert ("baraha.authoring", "rule") in used

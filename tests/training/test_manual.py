@@ -1,4 +1,4 @@
-"""docs/training.md and docs/algorithms.md against the code."""
+"""docs/guides/training.md and docs/guides/algorithms.md against the code."""
 
 import re
 import tomllib
@@ -11,7 +11,7 @@ from baraha_app.cli import app
 from baraha_training.run.learner import Learner
 from baraha_training.run.recipe import Recipe, make_recipe
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[2] / "docs" / "guides"
 PAGE = "\n".join((DOCS / name).read_text(encoding="utf-8") for name in ("training.md", "algorithms.md"))
 
 

@@ -1,4 +1,4 @@
-"""What the champions do, measured over their own play: prints the tables of docs/strategy.md."""
+"""What the champions do, measured over their own play: prints the tables of docs/results/strategy.md."""
 
 from collections.abc import Iterator
 

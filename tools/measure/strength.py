@@ -1,4 +1,4 @@
-"""How strong the champions are: prints the tables of docs/bots.md.
+"""How strong the champions are: prints the tables of docs/results/champions.md.
 
 python tools/measure/strength.py 1234 [--rival BOT]...    python tools/measure/strength.py 123pass
 """

@@ -1,1 +1,1 @@
-"""Checks that are too slow for the tests. docs/reliability.md describes them."""
+"""Checks that are too slow for the tests. docs/results/reliability.md describes them."""

@@ -1,4 +1,4 @@
-"""Measure Baraha beside its peers, and write the tables and charts of docs/speed.md.
+"""Measure Baraha beside its peers, and write the tables and charts of docs/results/speed.md.
 
 Parts that are not named keep their last results. The exit status is 1 if a ratio that was measured is below its guard.
 """
@@ -65,7 +65,7 @@ def read_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser("python -m tools.measure.speed", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; or report, to measure nothing")
     parser.add_argument("--results", type=Path, default=ROOT / "tools/measure/results", help="the figures' folder")
-    parser.add_argument("--docs", type=Path, default=ROOT / "docs", help="the folder of speed.md")
+    parser.add_argument("--docs", type=Path, default=ROOT / "docs", help="the manual's folder")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - {*PARTS, "report"}:
         parser.error(f"unknown part {min(unknown)!r}; choose from {', '.join(PARTS)}")

@@ -1,4 +1,4 @@
-"""The charts of docs/speed.md."""
+"""The charts of docs/results/speed.md."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""From results to the marked sections of docs/speed.md."""
+"""From results to the marked sections of docs/results/speed.md."""
 
 import json
 import re
@@ -38,7 +38,7 @@ def write_report(results: dict[str, Any], folder: Path, docs: Path) -> None:
     def rewritten(found: re.Match[str]) -> str:
         return found["start"] + sections.get(found["name"], found["text"]) + found["end"]
 
-    page = docs / "speed.md"
+    page = docs / "results" / "speed.md"
     page.write_text(_SECTION.sub(rewritten, page.read_text(encoding="utf-8")), encoding="utf-8", newline="\n")
     print("\n".join(sections.values()))
 

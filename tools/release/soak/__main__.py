@@ -13,7 +13,7 @@ PARTS = ("training", "benchmark", "disk", "sharing", "tables")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser("python -m tools.release.soak", description="See docs/reliability.md.")
+    parser = argparse.ArgumentParser("python -m tools.release.soak", description="See docs/results/reliability.md.")
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; by default, all")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--training-kills", type=int, default=50, metavar="N")

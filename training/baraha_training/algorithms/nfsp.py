@@ -1,4 +1,4 @@
-"""Neural fictitious self-play (Heinrich and Silver 2016). docs/algorithms.md lists the departures.
+"""Neural fictitious self-play (Heinrich and Silver 2016). docs/guides/algorithms.md lists the departures.
 
 One network learns a best response by Q-learning, from a memory of recent play. Another learns the average of all the
 best responses so far, from a reservoir of their moves, and becomes the bot. In each hand a seat plays one or the other.

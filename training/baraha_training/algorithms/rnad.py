@@ -1,4 +1,4 @@
-"""Regularised Nash dynamics, as in DeepNash (Perolat et al. 2022). docs/algorithms.md lists the departures.
+"""Regularised Nash dynamics, as in DeepNash (Perolat et al. 2022). docs/guides/algorithms.md lists the departures.
 
 Each seat pays for its KL divergence from a regularising policy, and is paid for that of the others. Replicator
 dynamics (NeuRD) converge in that game. Their fixed point then becomes the next regularising policy.
