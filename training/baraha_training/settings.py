@@ -114,7 +114,7 @@ def checked(model: type[M], values: Mapping[str, Any], what: str) -> M:
             raise BarahaError(
                 f"{what}: {where} has {bounds.get('actual_length') or len(first['input'])} entries, and {most}"
             ) from None
-        message = first["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+        message = first["ctx"]["error"] if first["type"] == "value_error" else first["msg"]
         raise BarahaError(
             f"{what}: {where} = {quoted(first['input'])}: {message}" if where else f"{what}: {message}"
         ) from None
