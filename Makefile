@@ -3,7 +3,7 @@ VENV ?= .venv
 SCRIPTS := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 BIN := $(VENV)/$(SCRIPTS)
 
-.PHONY: bench check-distributed check-exact check-install check-kuhn check-oldest chromium examples lint quickstart soak test install
+.PHONY: bench check-cluster check-distributed check-exact check-install check-kuhn check-oldest chromium examples lint quickstart soak test install
 
 # Train a 1234 bot for a minute, then score it against three greedy bots.
 quickstart: install
@@ -40,6 +40,9 @@ $(VENV)/installed: pyproject.toml constraints.txt
 # The checks of docs/results/reliability.md and docs/guides/adding-a-game.md. PARTS names some parts of the soak, and ARGS go to pytest.
 check-install:
 	$(PYTHON) -m tools.release.install $(if $(OTHER_PYTHON),--other-python "$(OTHER_PYTHON)")
+
+check-cluster: install
+	$(BIN)/python -m tools.release.cluster $(ARGS)
 
 check-distributed: install
 	$(BIN)/python -m tools.release.distributed $(PARTS)

@@ -1,13 +1,8 @@
-"""Whole benchmarks on tiny budgets, in real worker processes and on a real Ray."""
+"""Whole benchmarks on tiny budgets, in real worker processes."""
 
 import csv
-import os
-import runpy
 import shutil
-import subprocess
-import sys
 from html.parser import HTMLParser
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,7 +13,6 @@ from baraha_training.benchmark import running
 from baraha_training.benchmark.suite import read_suite
 from benchmarks import entrants_of, results_in
 
-local_ray = runpy.run_path(Path(__file__).parents[3] / "tools/release/local_ray.py")["local_ray"]
 pytestmark = pytest.mark.filterwarnings("ignore:with fewer than 10 seeds")
 ODD_NAME, ODD_TASK = '=HYPERLINK("x")<script>$\\frac{$', "+<img src=x onerror=a>ไพ่"
 SUITE = f"""
@@ -44,14 +38,9 @@ settings = {{ network = "flat", width = 16, batch = 512, minibatch = 128, oppone
 """
 ALGORITHM = """
 import os
-from baraha_training.algorithms.ppo import PPO, PPOSettings
-
-class Settings(PPOSettings):
-    loaded_from: str = __file__
+from baraha_training.algorithms.ppo import PPO
 
 class Fragile(PPO):
-    Settings = Settings
-
     def update(self, number, progress):
         if "FRAGILE" in os.environ and self.task.seed == 1:
             raise RuntimeError("<i>diverged</i>")
@@ -191,16 +180,3 @@ def test_a_folder_of_other_things_is_left_alone(home, tmp_path):
     with pytest.raises(BarahaError, match="holds other files"):
         benchmark(home / "suite.toml", tmp_path)
     assert [path.read_text() for path in tmp_path.rglob("*") if path.is_file()] == ["mine"]
-
-
-def test_ray_gives_the_same_scores_and_is_sent_the_users_code(home, faulty, tmp_path):
-    with local_ray() as cluster:
-        # Only this command can import the algorithm: the cluster has neither its path nor its folder.
-        search = os.pathsep.join([str(home), *filter(None, [cluster.environment.get("PYTHONPATH")])])
-        command = [sys.executable, "-m", "baraha_app", "benchmark", home / "suite.toml", "--out", "."]
-        command += ["--ray", cluster.address, "--algo", "fragile_algorithm:Fragile", "--seeds", "1"]
-        subprocess.run(command, cwd=tmp_path, env=cluster.environment | {"PYTHONPATH": search}, check=True, timeout=500)
-    on_ray, local = results_in(tmp_path), results_in(faulty)
-    renamed = [{key: ODD_NAME if cell == "Fragile" else cell for key, cell in row.items()} for row in on_ray["matches"]]
-    assert len(renamed) == 7 and all(match in local["matches"] for match in renamed)
-    assert not Path(on_ray["runs"][0]["recipe"]["settings"]["loaded_from"]).is_relative_to(home)

@@ -1,4 +1,4 @@
-"""Joining Ray, against a stand-in for it. test_benchmark_runs.py uses a real cluster."""
+"""Joining Ray, against a stand-in for it. `make check-cluster` uses a real cluster."""
 
 import os
 import socket
