@@ -24,12 +24,12 @@ def env(
     """One table as a PettingZoo AEC environment. An episode is one hand.
 
     Args:
-        game: "1234", "123pass", a small form such as "1234-small" or "123pass-small",
+        game: "1234", "123pass", a small game such as "1234-small" or "123pass-small",
             `module:attribute` or a `Game`.
         num_players: Seats at the table: four by default, two with a short deck's name and three with a short round's.
         render_mode: "ansi", "human" or "rgb_array".
         on_illegal: For a masked action, "forfeit" ends the hand with -1 for the offender, and "raise" raises.
-        options: The game's own, such as `attention=False` or `ranks="A 2 3"`.
+        options: The game's options, such as `attention=False` or `ranks="A 2 3"`.
 
     Returns:
         An environment whose observations are dicts of `observation` int8 [D] and `action_mask` int8 [A].
@@ -115,9 +115,9 @@ def batch(
     """T tables stepped together in arrays. At each, K seats act at once: one in a game of turns, otherwise all.
 
     Args:
-        num_tables: T.
+        num_tables: The number of tables, T.
         seed: Decides the deals and `sample()`.
-        threads: How many to step with. Results do not depend on it.
+        threads: How many threads step the tables. Results do not depend on it.
         copy: With False each step overwrites the arrays of the one before, which is quicker.
         final_observation: Whether steps have each seat's last view of a hand that ended.
         autoreset: Whether a finished table is dealt again at once. With False it ignores its actions, and keeps its
@@ -142,13 +142,15 @@ def load_bot(
     deterministic: bool | None = None,
     **options: Any,
 ) -> Bot:
-    """A bot to call yourself.
+    """Load a bot, to call it yourself.
 
     Args:
         spec: A name such as "champion", the path of a bot file, a `mixture`, or any object with `act`.
         seed: Decides its random choices.
         deterministic: Take the likeliest action, in place of sampling. By default a bot samples, unless `spec` is a
-            bot that was loaded as deterministic.
+            bot that was loaded as deterministic. A loaded `spec` is left unchanged. A deterministic mixture still draws
+            its member, and a deterministic `search` draws its deals from the observation. An object is refused if it
+            has no `probabilities`, or has `reset`.
         game, num_players, options: The table that it will play at, as for `env`.
 
     Returns:

@@ -26,6 +26,7 @@ def suit_of(card: int) -> int:
 
 
 def card_name(card: int) -> str:
+    """A card's number in words, such as `Ks`."""
     return RANK_NAMES[card // 4] + SUIT_LETTERS[card % 4]
 
 

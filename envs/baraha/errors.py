@@ -10,7 +10,7 @@ _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\u2028-\u202e\u2066-
 
 
 class BarahaError(ValueError):
-    """A mistake in what the caller gave. The message names the cause, and nothing has changed."""
+    """The `ValueError` that bad input raises. Its message names the cause, and the call has changed nothing."""
 
     def __str__(self) -> str:
         return printable(super().__str__())

@@ -48,9 +48,9 @@ def collect(
         players: Table sizes, such as 4, "2-5" or [3, 5].
         opponents: "self" puts the policy in every seat. Any bot, or another torch module, leaves it one seat. A dict
             gives each kind of table a weight, as in {"self": 3, "greedy": 1}.
-        gae_lambda: The lambda of `target`: 1 waits for the hand's reward, and 0 trusts the seat's next value.
+        gae_lambda: The lambda of `target`: 1 uses only the hand's reward, and 0 only the seat's next value.
         seed: Decides the deals and every choice, so give each call in a loop its own. None draws one.
-        options: The game's.
+        options: The game's options.
         exploration: The probability of a uniform choice in place of the policy's. `target` and `weight` correct for it.
         state: Whether to record the table with every card shown.
 

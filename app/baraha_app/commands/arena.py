@@ -24,7 +24,7 @@ def arena(
     game: GameName,
     bots: Annotated[list[str], typer.Argument(metavar="BOT...", callback=check_bot_sizes, help=BOT_HELP)],
     players: Players = None,
-    hands: Annotated[int, count_option("N", "Counts every rotation; rounded up to whole deals.")] = 20_000,
+    hands: Annotated[int, count_option("N", "Hands to play, counting each rotation of a deal.")] = 20_000,
     seed: Seed = 0,
     option: GameOptions = None,
     crossed: Annotated[
@@ -33,27 +33,27 @@ def arena(
     as_json: AsJson = False,
     out: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", parser=read_path, help="Keep the hands and write the result there."),
+        typer.Option(metavar="DIR", parser=read_path, help="A folder for the finished hands and the result."),
     ] = None,
     workers: Annotated[int, count_option("N", "Processes to share the hands among, for bots written in Python.")] = 1,
-    threads: Annotated[int, count_option("N", "Threads in each process. Neither changes the result.")] = 1,
+    threads: Annotated[int, count_option("N", "Threads in each process. They do not change the result.")] = 1,
     on_illegal: Annotated[
         str, typer.Option(metavar="WHAT", help="When a bot gives no legal action: raise, or forfeit the hand.")
     ] = "raise",
     replays: Annotated[
-        Path | None, typer.Option(metavar="DIR", parser=read_path, help="Save every hand there as a replay.")
+        Path | None, typer.Option(metavar="DIR", parser=read_path, help="A folder in which to save every hand.")
     ] = None,
-    resume: Annotated[bool, typer.Option("--resume", help="Go on with the arena in --out, if there is one.")] = False,
+    resume: Annotated[bool, typer.Option("--resume", help="Continue the arena in --out, if there is one.")] = False,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace an earlier arena's files in --out and --replays.")
     ] = False,
     playouts: Annotated[
-        int, count_option("N", "Take the luck out of the first bot's score, by N play-outs of each of its moves.")
+        int, count_option("N", "Reduce the luck in the first bot's score, with N play-outs of each of its moves.")
     ] = 0,
 ) -> None:
     """Score bots against each other on fixed deals, with the seats rotated.
 
-    Each bot takes one seat, and the last one named fills the seats left over.
+    Each bot takes one seat, and the last one named fills the remaining seats.
     """
     import baraha
 

@@ -11,7 +11,7 @@ import typer
 if TYPE_CHECKING:
     from baraha.engine.setup import Setup
 
-BOT_HELP = "A name, a bot file or module:attribute."
+BOT_HELP = "A name such as champion, the path of a bot file, or module:attribute."
 _LONGEST_TABLE = 10_000
 
 
@@ -55,24 +55,26 @@ GameName = Annotated[
     str,
     typer.Argument(
         metavar="GAME",
-        help="1234, 123pass, a small form such as 1234-small or 123pass-small, or module:attribute for your own.",
+        help="1234, 123pass, a small game such as 1234-small or 123pass-small, or module:attribute for your own.",
     ),
 ]
 Players = Annotated[
     int | None, count_option("N", "Seats at the table.  [default: 4; 2 on a short deck, 3 in a short round]")
 ]
-Seed = Annotated[int, count_option("S", "Decides the deals and the bots' choices.")]
+Seed = Annotated[int, count_option("S", "The seed of the deals and the bots' choices.")]
 GameOptions = Annotated[
     list[str] | None,
-    typer.Option("--option", metavar="NAME=VALUE", help="A keyword of the game, such as attention=false. Repeatable."),
+    typer.Option("--option", metavar="NAME=VALUE", help="An option of the game, such as attention=false. Repeatable."),
 ]
-Threads = Annotated[int | None, count_option("N", "CPU threads.  [default: every core]")]
-Device = Annotated[str, typer.Option(metavar="NAME", help="Where the network runs: cpu, cuda, mps.")]
+Threads = Annotated[int | None, count_option("N", "CPU cores to use.  [default: as many as help]")]
+Device = Annotated[
+    str, typer.Option(metavar="NAME", help="Where the network runs: cpu, cuda, mps, or auto for CUDA if there is one.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the results as JSON.")]
 AsciiOnly = Annotated[bool, typer.Option("--ascii", help="Write only ASCII, with letters for suits.")]
 Bots = Annotated[
     list[str] | None,
-    typer.Option(metavar="BOT...", callback=check_bot_sizes, help="Names, bot files or module:attribute."),
+    typer.Option(metavar="BOT...", callback=check_bot_sizes, help="The bots: names, bot files or module:attribute."),
 ]
 # An option takes one value, so the second and later names after --bots arrive as arguments.
 MoreBots = Annotated[list[str] | None, typer.Argument(hidden=True, metavar="BOT", callback=check_bot_sizes)]

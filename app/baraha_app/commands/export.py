@@ -19,7 +19,7 @@ def export(
         Path, typer.Option(metavar="FILE", parser=read_path, help="The bot file to write, such as bot.onnx.")
     ],
     game: Annotated[
-        str | None, typer.Option("--game", metavar="GAME", help="A zip's game.  [default: the one that it fits]")
+        str | None, typer.Option("--game", metavar="GAME", help="The game of a MaskablePPO zip.  [default: inferred]")
     ] = None,
     players: Annotated[
         str | None,
@@ -31,7 +31,7 @@ def export(
     """Make a bot file from a checkpoint, or from your own MaskablePPO model.
 
     Loading a Stable-Baselines3 zip runs pickle, which can run any code, so export only zips that you trust. A
-    checkpoint runs no pickle, but imports the outside game or algorithm that it names, if any.
+    checkpoint runs no pickle, but imports any game, algorithm or network of your own that it names.
     """
     from baraha.errors import printable
     from baraha_training import export_policy

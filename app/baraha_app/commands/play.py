@@ -25,21 +25,23 @@ def play(
     bots: Bots = None,
     speed: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="The race in 123pass: relaxed, steady, sharp or untimed.  [default: steady]"),
+        typer.Option(
+            metavar="NAME", help="Bots' reactions in 123pass: relaxed, steady, sharp or untimed.  [default: steady]"
+        ),
     ] = None,
     pace: Annotated[float, typer.Option(metavar="SECONDS", help="The pause before each bot's move.")] = 0.9,
     hands: Annotated[int | None, count_option("N", "Stop after this many hands.")] = None,
     save: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", parser=read_path, help="Save every hand there as a replay, under a new name."),
+        typer.Option(metavar="DIR", parser=read_path, help="A folder in which to save every hand as a replay."),
     ] = None,
-    seed: Annotated[int | None, count_option("S", "Decides the deals and the bots' choices.")] = None,
+    seed: Annotated[int | None, count_option("S", "The seed of the deals and the bots' choices.")] = None,
     option: GameOptions = None,
     ascii_only: AsciiOnly = False,
 ) -> None:
     """Play against bots in the terminal.
 
-    The last bot named fills the seats left over. Without --bots you play the champion.
+    The last bot named fills the remaining seats. Without --bots you play the champion.
     """
     from baraha.arguments import plain_keys, real_number, seed_or_random, whole_number
     from baraha.files import check_folder

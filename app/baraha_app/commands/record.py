@@ -26,14 +26,14 @@ def record(
     hands: Annotated[int, count_option("N", "Hands to play, each with a deal of its own.")] = 10_000,
     seed: Seed = 0,
     option: GameOptions = None,
-    state: Annotated[bool, typer.Option("--state", help="Add the view with every card shown to each row.")] = False,
+    state: Annotated[bool, typer.Option("--state", help="Add the full state, with every card, to each row.")] = False,
     workers: Annotated[int, count_option("N", "Processes to share the hands among, for bots written in Python.")] = 1,
-    threads: Annotated[int, count_option("N", "Threads in each process. Neither changes the rows.")] = 1,
+    threads: Annotated[int, count_option("N", "Threads in each process. They do not change the rows.")] = 1,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")] = False,
 ) -> None:
     """Write bots' play to a Parquet file, one row for each decision.
 
-    Each bot takes one seat, and the last one named fills the seats left over.
+    Each bot takes one seat, and the last one named fills the remaining seats.
     """
     import baraha
 

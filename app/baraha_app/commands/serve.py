@@ -10,7 +10,7 @@ from baraha_app.commands.arguments import Bots, MoreBots, count_option, read_bot
 
 def serve(
     more_bots: MoreBots = None,
-    port: Annotated[int, typer.Option(metavar="P", min=0, max=65535, help="0 takes any free port.")] = 8123,
+    port: Annotated[int, typer.Option(metavar="P", min=0, max=65535, help="The port. 0 takes any free one.")] = 8123,
     host: Annotated[
         str, typer.Option(metavar="ADDRESS", help="Where to listen. 0.0.0.0 lets in friends on your network.")
     ] = "127.0.0.1",

@@ -18,9 +18,10 @@ def solve(
         bool, typer.Option("--observations-only", help="Look for the best policy that needs no history.")
     ] = False,
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE", parser=read_path, help="Save it as a bot, such as solution.npz.")
+        Path | None,
+        typer.Option(metavar="FILE", parser=read_path, help="Save the solution as a bot, such as solution.npz."),
     ] = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace that file if it exists.")] = False,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace FILE if it exists.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Find an equilibrium of a short deck, such as 1234-small, at two seats."""

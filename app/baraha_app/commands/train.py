@@ -29,10 +29,10 @@ def train(
         str | None, typer.Option(metavar="SIZES", help="Table sizes, such as 4, 2-5 or 3,5,8.  [default: 4]")
     ] = None,
     minutes: Annotated[float | None, typer.Option(metavar="M", help="Train for this long.  [default: 1]")] = None,
-    steps: Annotated[int | None, count_option("N", "Or train on this many decisions.")] = None,
-    seed: Annotated[int | None, count_option("S", "Decides all that is random.  [default: 0]")] = None,
+    steps: Annotated[int | None, count_option("N", "Train on this many decisions instead.")] = None,
+    seed: Annotated[int | None, count_option("S", "The seed of every random choice.  [default: 0]")] = None,
     recipe: Annotated[
-        Path | None, typer.Option(metavar="FILE", parser=read_path, help="A TOML file of settings. Flags override it.")
+        Path | None, typer.Option(metavar="FILE", parser=read_path, help="A TOML recipe. Flags override its keys.")
     ] = None,
     setting: Annotated[
         list[str] | None,
@@ -43,11 +43,11 @@ def train(
     option: GameOptions = None,
     threads: Threads = None,
     device: Device = "auto",
-    resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in DIR.")] = False,
+    resume: Annotated[bool, typer.Option("--resume", help="Continue the run in DIR.")] = False,
 ) -> None:
-    """Learn a bot by self-play, and export it as a bot file.
+    """Train a bot by self-play, and export it as a bot file.
 
-    Ctrl-C saves the run, and --resume takes it up exactly where it stopped. Under torchrun, the run is shared
+    Ctrl-C saves the run, and --resume continues exactly where it stopped. Under torchrun, the run is shared
     among the processes that it started.
     """
     from baraha_training.parallel.planning import torchrun_launch

@@ -28,10 +28,10 @@ class Batch(Describing):
     """T tables, at each of which K seats act at once: one in a game of turns, otherwise all.
 
     Attributes:
-        num_tables: T.
+        num_tables: The number of tables, T.
         num_players: The seats at each table.
-        num_actions: A.
-        observation_size: D.
+        num_actions: The number of actions, A.
+        observation_size: The length of an observation, D.
         single_observation_space: The Gymnasium `Box` of one seat's observation, int8 [D].
         single_action_space: The Gymnasium `Discrete` of one seat's action.
         state_space: The Gymnasium `Box` of one table's state, int8 [S].

@@ -23,7 +23,14 @@ _COUNTS = ("forfeits", "calls", "retries")
 
 @dataclass(frozen=True, kw_only=True)
 class Figures:
-    """Means per seat held, with 95% intervals. The share is of wins in 1234, and of losses in 1-2-3 Pass."""
+    """Means for each seat held.
+
+    Attributes:
+        reward: The mean reward.
+        reward_interval: Its 95% interval, as (low, high).
+        share: The fraction of hands won in 1234, or of rounds in which the seat is not safe in 1-2-3 Pass.
+        share_interval: Its 95% interval.
+    """
 
     reward: float
     reward_interval: Interval
@@ -34,9 +41,14 @@ class Figures:
 
 @dataclass(frozen=True, kw_only=True)
 class Standing(Figures):
-    """One bot's figures, and its Elo rating among these bots.
+    """One bot's `Figures`, and what else the arena knows of it.
 
     Attributes:
+        name: What results call it.
+        identity: The bot's `identity`.
+        seats: How many seats it held.
+        rating: Its Elo rating among these bots.
+        rating_interval: The rating's 95% interval.
         forfeits: How often it gave no legal action.
         calls: How often it called a language model, in the hands that were finished.
         retries: How many of those calls followed an answer that was refused.
@@ -62,7 +74,7 @@ class Standing(Figures):
 
 @dataclass(frozen=True, kw_only=True)
 class Difference(Figures):
-    """The plain figures of one bot less those of another, deal by deal. `bots` are their two positions."""
+    """One bot's unadjusted `Figures` minus another's, deal by deal. `bots` holds the two bots' positions."""
 
     bots: tuple[int, int]
 
@@ -75,9 +87,9 @@ class MoveCost:
         deal, rotation: The hand, as in the name of its replay. The bot's seat is `rotation`.
         move: The number of the move in that hand, counted from 0 over all seats.
         action, text: What the bot did, as a number and in words. A forfeit has no action.
-        cost: The reward that it gave up. A move that was better than the reference's has a cost below 0.
+        cost: The reward that the move lost. A move that was better than the reference's has a cost below 0.
         cost_error: The standard error of the play-outs.
-        share_cost: The reference's share less that of the move.
+        share_cost: The reference's share minus that of the move.
     """
 
     deal: int

@@ -49,23 +49,23 @@ def evaluate(
         bots: Names, bot files, mixtures, `module:attribute` or objects with `act`. Each takes one seat, and the last
             fills the seats left over.
         num_players: Seats at the table.
-        hands: Counts every rotation, and is rounded up to whole deals.
+        hands: How many to play, counting every rotation of a deal. It is rounded up to whole deals.
         seed: Decides the deals and the bots' choices. None draws one, which the result records.
         workers: Processes to share the hands among, for bots written in Python. The result does not depend on it.
-        threads: The same within each process, for bot files, baselines and bots that wait on a service. An object
+        threads: Threads in each process, for bot files, baselines and bots that wait on a service. An object
             with no `reset`, `seed` or random generator plays on all threads itself, so it must be thread-safe.
         on_illegal: "raise" stops at a bot's first answer that is no legal action. With "forfeit" that bot loses the
             hand in all its seats, and the forfeit is counted. A `text_bot` that uses up its tries always forfeits.
         replays: A folder in which to save every hand, for `load_replay`, with a language model's prompts and answers.
         out: A folder in which to keep each hand as it ends, and then the result as JSON and CSV.
-        resume: Go on with the arena in `out`, if there is one. Hands that were finished are not played again.
+        resume: Continue the arena in `out`, if there is one. Hands that were finished are not played again.
         overwrite: Replace an earlier arena's files in `out` and `replays`.
         playouts: Take the luck out of the first bot's reward and share, by playing each of its moves out this many
             times beside the second bot's move. The result's `rows("moves")` then says what each move cost.
-        options: The game's own.
+        options: The game's options.
 
     Returns:
-        Each bot's reward, share and rating per seat held, and each pair's difference, all with 95% intervals.
+        An `ArenaResult`, with each bot's reward, share and rating and each pair's difference, all with 95% intervals.
     """
     setup = make_setup(game, num_players, options)
     specs = _read_specs(bots)
@@ -102,7 +102,7 @@ def cross_play(
 ) -> ArenaResult:
     """Score each bot in one seat against a table of each bot, all on the same deals: `baraha arena --cross-play`.
 
-    The arguments are those of `evaluate` but for `playouts`, with 2 to 30 bots and `hands` for each cell. The result's
+    The arguments are those of `evaluate` except `playouts`, with 2 to 30 bots and `hands` for each cell. The result's
     `matrix[i, j]` is the mean reward of bot i at a table of bot j, and a bot's own figures are the mean of its row.
     """
     if "playouts" in options:

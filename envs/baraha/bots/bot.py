@@ -131,9 +131,20 @@ class Bot(ABC):
 
     @property
     def identity(self) -> str:
-        """A line that tells this policy from others, and is the same in every process and on every machine.
+        """A line of text that identifies the policy. A resumed run or arena refuses a bot whose identity has changed.
 
-        A file counts by its bytes, and not by its path. The seed and the table are not part of it.
+        It is the same in every process and on every machine, and leaves out the seed and the table. It says whether the
+        bot is deterministic, and holds:
+
+        - for a fixed bot or `search`, its name and budget;
+        - for a bot file or a solution, the SHA-256 of its contents, and not its path;
+        - for a mixture, a level or look-ahead, the identities of the bots in it, with their weights or settings;
+        - for a `text_bot`, its name and retries, and the text arguments of an unnamed `functools.partial`;
+        - for a user's object, its class, the Baraha bots that it holds, and the plain fields of a frozen dataclass.
+
+        Results store the identity, so text fields and arguments appear only as hashes, in case they are secret keys. An
+        object's other attributes are left out, since a setting cannot be told from a counter. To have them count, give
+        the object an attribute `identity`, such as "temperature 0.7".
         """
         return self.describe_policy() + (", deterministic" if self.deterministic else "")
 

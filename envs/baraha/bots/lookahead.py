@@ -34,13 +34,22 @@ _LIKELIHOOD_FLOOR = 0.03  # added to each move's probability, since the others m
 
 
 class Estimate(NamedTuple):
-    """What looking ahead finds of one action. Errors are standard errors."""
+    """What look-ahead finds for one action. Errors are standard errors of the play-outs, without the network's own.
+
+    Attributes:
+        action: The action's number.
+        probability: The probability that the bot takes it.
+        reward: Its expected reward, with the network playing every seat.
+        error: The error of `reward`.
+        loss: How much less it earns than the bot's likeliest action, on the same deals.
+        loss_error: The error of `loss`.
+    """
 
     action: int
-    probability: float  # that the bot takes it
-    reward: float  # to be expected, with the network in every seat
+    probability: float
+    reward: float
     error: float
-    loss: float  # how much less that is than for the bot's likeliest action, on the same deals
+    loss: float
     loss_error: float
 
 

@@ -18,31 +18,37 @@ from baraha.errors import BarahaError, WrongTypeError, quoted
 
 
 class Rules(NamedTuple):
-    """A game's compiled functions, each marked with `@rule`."""
+    """A game's six compiled functions, each marked with `@rule`.
 
-    # Start a hand with `draw_card`. `table.dealer` is set; set `table.turn`.
+    Attributes:
+        deal: `deal(table)` starts a hand with `draw_card`. `table.dealer` is given. It sets `table.turn` and every
+            field of the game's own, since a table is not cleared between hands.
+        legal: `legal(table, seat)` returns an `action_set`. It is never empty: out of turn and after the end, it holds
+            one action.
+        play: `play(table, actions)` applies `actions[0]`, or one action for each seat in a simultaneous game. It then
+            sets `table.turn`, or `table.over` at the end.
+        reward: `reward(table, seat)` returns the seat's reward for a finished hand, as a float.
+        observe: `observe(table, seat, out)` writes what the seat knows, and nothing else, into the zeros of `out`.
+        reveal: `reveal(table, out)` writes the state, with every card shown, into the zeros of `out`.
+    """
+
     deal: Callable[[Table], None]
-    # A seat's legal actions. Never empty, even out of turn or after the end.
     legal: Callable[[Table, int], ActionSet]
-    # Apply the legal action of each seat to move. Set `table.turn`, or `table.over` at the end.
     play: Callable[[Table, np.ndarray], None]
-    # What a seat is paid for a finished hand.
     reward: Callable[[Table, int], float]
-    # Write what a seat knows into an array of zeros.
     observe: Callable[[Table, int, np.ndarray], None]
-    # Write the full-information state into an array of zeros.
     reveal: Callable[[Table, np.ndarray], None]
 
 
 @dataclass(frozen=True)
 class Options:
-    """A game's keywords. Subclass it to add some, as fields with defaults, or to play with other cards."""
+    """A game's options, as a frozen dataclass. Subclass it to add fields with defaults, or to play with other cards."""
 
     # Those that no seat can tell from its observations or rewards, so that a bot trained with one value suits all.
     cosmetic: ClassVar[tuple[str, ...]] = ()
 
     def checked(self, players: int) -> "Options":
-        """These options with every value checked and every default filled in, as JSON can store them."""
+        """These options, with every value checked and every default filled in, in a form that JSON can store."""
         return self
 
     def table_fields(self) -> dict[str, Any]:
@@ -50,7 +56,7 @@ class Options:
         return {}
 
     def highs(self, players: int) -> dict[str, int]:
-        """The observation's and the state's fields that these options may take past their stated bound, and how far."""
+        """New upper bounds, by name, for the fields that these options can take above their stated `high`."""
         return {}
 
     def cards(self) -> Sequence[int]:
@@ -77,14 +83,23 @@ class Options:
 
 @dataclass(frozen=True)
 class Event:
-    """Something that happened in a hand. Each game's page lists its kinds, and what `number` means for each."""
+    """Something that happened in a hand. Events can be hashed.
+
+    Attributes:
+        kind: One of the kinds that the game's page lists.
+        seat: The seat that it concerns, or None.
+        text: The event in words, which is also what `str` gives.
+        cards: The numbers of the cards involved.
+        number: A number whose meaning depends on the kind, or None.
+        private: Whether only `seat` knows of it.
+    """
 
     kind: str
     seat: int | None
     text: str
     cards: tuple[int, ...] = ()
     number: int | None = None
-    private: bool = False  # only `seat` knows of it
+    private: bool = False
 
     def __str__(self) -> str:
         return self.text
@@ -95,7 +110,7 @@ class Words(ABC):
 
     @abstractmethod
     def action(self, action: int, observation: np.ndarray, faces: Sequence[int]) -> str:
-        """What an action would do for the seat that has this observation."""
+        """What an action would do for the seat that has this observation. Different moves need different words."""
 
     @abstractmethod
     def observation(self, observation: np.ndarray, faces: Sequence[int]) -> str:
@@ -107,46 +122,60 @@ class Words(ABC):
 
     @abstractmethod
     def deal_events(self, table: Table, faces: Sequence[int]) -> Iterator[Event]:
-        """What happened in the deal."""
+        """Yield an `Event` for each thing that happened in the deal."""
 
     @abstractmethod
     def move_events(self, before: Table, actions: Sequence[int], after: Table, faces: Sequence[int]) -> Iterator[Event]:
-        """What happened in one move."""
+        """Yield an `Event` for each thing that happened in one move, given the table before and after it."""
 
     def rules(self, players: int, options: Any) -> str:
-        """The rules, for a reader who is to play."""
+        """The rules in words. They begin a language model's prompt."""
         return f"A card game for {players} players."
 
     def how_to_answer(self, options: Any) -> str:
-        """How moves are typed, for a reader who is not shown a list of them."""
+        """How to type moves, for a reader who is not shown a list of them. It ends `describe_rules()`."""
         return ""
 
     def situation(self, observation: np.ndarray, faces: Sequence[int], seat: int) -> str:
-        """What an observation says, for a prompt. If it speaks of other seats, it names them as the events do."""
+        """The observation as a prompt gives it. Override it if `observation` names other seats otherwise than events
+        do.
+        """
         return self.observation(observation, faces)
 
     def parse(self, text: str, observation: np.ndarray, faces: Sequence[int]) -> Sequence[int]:
-        """The actions that a lower-case phrase can mean, where it is not as `action` words one.
+        """The actions that a lower-case phrase can mean, for wordings other than that of `action`.
 
-        Reasoning, wrappings and lead-ins such as "I will" are already gone. Return every action that the phrase could
-        mean: it is accepted only if that leaves one legal move. Raise `BarahaError` to refuse it with a reason.
+        Reasoning, wrappers and lead-ins such as "I will" have already been removed. Return every action that the phrase
+        could mean: it is accepted only if just one of them is legal. Raise `BarahaError` to refuse it with a reason.
         """
         return ()
 
 
 @dataclass(frozen=True)
 class Baseline:
-    """A fixed bot. `weigh(observation, mask, weights)` is a rule that gives weight to the actions it picks among."""
+    """A fixed bot.
+
+    Attributes:
+        about: One line that describes it.
+        weigh: The rule `weigh(observation, mask, weights)`, which gives a weight to each action that the bot may pick.
+        objection: `objection(options)` returns the reason if the bot cannot play with those options, and otherwise
+            None.
+    """
 
     about: str
     weigh: Callable[[np.ndarray, np.ndarray, np.ndarray], None]
-    # Why it cannot play under these options, if it cannot.
     objection: Callable[[Any], str | None] | None = None
 
 
 @dataclass(frozen=True)
 class Share:
-    """A figure that the arena reports. `of` turns the rewards [hands, seats] into each seat's share of each hand."""
+    """A figure that the arena reports beside the reward, such as the fraction of hands won.
+
+    Attributes:
+        key: Its key in results.
+        heading: Its heading in tables.
+        of: Turns rewards [hands, seats] into values from 0 to 1, of the same shape.
+    """
 
     key: str
     heading: str
@@ -163,7 +192,7 @@ class Game:
         title: The name as people write it.
         min_players: The fewest seats, from 2.
         max_players: The most seats, up to 15.
-        num_actions: A, up to 128.
+        num_actions: The number of actions, up to 128.
         simultaneous: Whether all seats act at once.
         table: The record of one table, from `table_dtype`.
         observation: The fields of what a seat knows, int8 [D].
@@ -230,6 +259,7 @@ class Game:
 
     @property
     def id(self) -> str:
+        """The name with the version, such as `1234-v0`."""
         return f"{self.name}-v{self.version}"
 
     @property

@@ -14,7 +14,7 @@ SATURATED = 127
 
 @dataclass(frozen=True)
 class Field:
-    """Values from 0 to `high`."""
+    """A named part of an observation or a state, with values from 0 to `high`. `meaning` describes it to readers."""
 
     name: str
     shape: tuple[int, ...]
@@ -23,6 +23,7 @@ class Field:
 
     @property
     def size(self) -> int:
+        """The number of values."""
         return math.prod(self.shape)
 
 
@@ -40,7 +41,14 @@ class Rows:
 
 
 class Layout:
-    """Fields, one after another."""
+    """Fields, one after another in a flat int8 array.
+
+    Attributes:
+        size: The array's length.
+        high: Each value's upper bound, as an array of that length.
+        fields: Each `Field` by name.
+        at: Each field's first index by name, such as `layout.at.card`. Rules can read it.
+    """
 
     def __init__(self, *parts: Field | Rows) -> None:
         self._parts = parts

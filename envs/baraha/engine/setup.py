@@ -142,4 +142,5 @@ class Setup:
 
 
 def agent_name(seat: int) -> str:
+    """A seat's name in PettingZoo, such as `player_0`."""
     return f"player_{seat}"

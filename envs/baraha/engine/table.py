@@ -12,7 +12,7 @@ from baraha.engine.chance import STRIDE, below, scramble
 from baraha.engine.compiling import rule
 
 Table: TypeAlias = Any
-# Which of up to 128 actions are legal: the bits of actions 0 to 63, then those of 64 to 127.
+#: Which of up to 128 actions are legal: the bits of actions 0 to 63, then those of 64 to 127.
 ActionSet: TypeAlias = tuple[int, int]
 
 MAX_ACTIONS = 128

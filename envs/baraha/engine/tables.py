@@ -52,14 +52,26 @@ class Decisions(NamedTuple):
 
 
 class Step(NamedTuple):
-    """What T tables show after a step. K seats act at once: one in a game of turns, otherwise all."""
+    """What T tables show after a step. K seats act at once: one in a turn-based game, and otherwise all of them.
 
-    observation: np.ndarray  # int8 [T, K, D]
-    action_mask: np.ndarray  # int8 [T, K, A]
-    seat: np.ndarray  # int64 [T, K]
-    reward: np.ndarray  # float32 [T, num_players], for the hand that ended
-    done: np.ndarray  # bool [T]; with `autoreset`, such a table is already dealt again
-    final_observation: np.ndarray | None  # int8 [T, num_players, D] if asked for; zeros where not done
+    Read the fields by name, since more may be added.
+
+    Attributes:
+        observation: int8 [T, K, D], what each seat to move knows.
+        action_mask: int8 [T, K, A], its legal actions.
+        seat: int64 [T, K], its seat number.
+        reward: float32 [T, num_players], by seat number, for a hand that has just ended.
+        done: bool [T], whether the hand ended. With `autoreset`, the first three fields already show the next hand.
+        final_observation: int8 [T, num_players, D], each seat's last view of a hand that ended, and zeros at the other
+            tables. It is None unless the batch was made with `final_observation=True`.
+    """
+
+    observation: np.ndarray
+    action_mask: np.ndarray
+    seat: np.ndarray
+    reward: np.ndarray
+    done: np.ndarray
+    final_observation: np.ndarray | None
 
 
 class Tables:

@@ -17,19 +17,19 @@ RESULTS_VERSION = 2
 
 
 class Exploitability(Shown):
-    """What `exploitability` gives. Seats are counted from the first to move.
+    """The exact result for one bot. Seats are counted from the first to move.
 
     Attributes:
         values: Each seat's mean reward, with the bot in every seat.
-        best_responses: Each seat's mean reward if it plays its best response, and the bot holds the others.
-        gains: The second less the first.
+        best_responses: Each seat's mean reward if it plays its best response, and the bot plays the others.
+        gains: `best_responses - values`, for each seat.
         nash_conv: The sum of the gains.
-        exploitability: Their mean, as in OpenSpiel. It is 0 just at an equilibrium.
+        exploitability: The mean of the gains, as in OpenSpiel. It is 0 only at a Nash equilibrium.
         value: The mean of the values. It is 0 in a zero-sum game.
         shortfall: `exploitability - value`. It ranks bots in 1-2-3 Pass, where one that never lets a round end is hard
-            to exploit but earns about -1. In a zero-sum game it is the exploitability.
-        best_response_share: The mean over the seats of the best response's share, as the arena reports it: of the wins
-            in 1234, and of the rounds in which it is not safe in 1-2-3 Pass.
+            to exploit but earns about -1. In a zero-sum game it equals the exploitability.
+        best_response_share: The best response's fraction of the wins in 1234, or of the rounds in which it is not safe
+            in 1-2-3 Pass, averaged over the seats.
     """
 
     def __init__(self, setup: Setup, bot: str, found: SeatValues) -> None:
@@ -44,7 +44,10 @@ class Exploitability(Shown):
         self.best_response_share = float(np.mean(found.shares))
 
     def to_dict(self) -> dict[str, Any]:
-        """The same as plain values, with the game and the bot."""
+        """The result as plain values, with the `game`, `players`, `options`, `bot` and the format's `version`.
+
+        The version is 2. Version 1 had no `value` and no `shortfall`.
+        """
         return _about(self._setup) | {
             "bot": self._bot,
             "shortfall": self.shortfall,
@@ -79,7 +82,14 @@ class Exploitability(Shown):
 
 @dataclass(frozen=True, repr=False)
 class Solution(Shown):
-    """What `solve` gives: the first mover's `value`, a `bot` that plays the solution, and its `exploitability`."""
+    """An approximate equilibrium.
+
+    Attributes:
+        value: The first mover's expected reward.
+        exploitability: The exploitability that was reached.
+        iterations: How many iterations that took.
+        bot: A bot that plays the solution.
+    """
 
     value: float
     exploitability: float

@@ -190,15 +190,28 @@ def record(
 
 @dataclass(frozen=True, repr=False)
 class SavedHand:
-    """What `load_replay` gives. It prints as the hand's events, and iterates over its decisions."""
+    """A saved hand. It prints as the hand's events, and iterates over its decisions.
+
+    Attributes:
+        game: The game's id.
+        options: The game's options.
+        names: The players' names, by seat.
+        decisions: Every decision in order, forced ones included. Each has `seat`, `observation` [D], `mask` [A] and
+            `action`.
+        rewards: The rewards, by seat.
+        forfeits: Each `seat` that gave no legal action, with the `reason`.
+        events: Every `Event`, private ones included.
+        people: Each `seat` that a person held, and the moves that they `missed`, which a bot made for them.
+        measured: Each person's `seat` and `seconds` in a timed race.
+    """
 
     game: str
     options: dict[str, Any]
-    names: list[str]  # by seat
-    decisions: list[Decision]  # in the order made, forced ones included
-    rewards: list[float]  # by seat
+    names: list[str]
+    decisions: list[Decision]
+    rewards: list[float]
     forfeits: list[Forfeit]
-    events: list[Event]  # all of them, private ones included
+    events: list[Event]
     people: list[Person]
     measured: list[Measured]
 
@@ -218,9 +231,7 @@ def load_replay(path: str | os.PathLike[str]) -> SavedHand:
     """Read a hand that the arena, `baraha play` or the browser saved, and check it by playing it again.
 
     Returns:
-        Its `decisions`, each with `seat`, `observation` [D], `mask` [A] and `action`; its `rewards` and `names` by
-        seat; its `events`; its `forfeits`, each with `seat` and `reason`; its `people`, each with `seat` and the moves
-        that they `missed`; and their `measured` times in a race, each with `seat` and `seconds`.
+        A `SavedHand`, with the hand's `decisions`, `events` and `rewards`.
     """
     replay = read_replay(user_path(path))
     hand = replay.dealt()

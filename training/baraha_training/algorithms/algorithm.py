@@ -55,12 +55,14 @@ class Update(NamedTuple):
 
 
 class Algorithm(ABC):
-    """A learning algorithm. Subclass it and give `policy`, `update`, `state_dict` and `load_state_dict`.
+    """A learning algorithm. Subclass it and define `policy`, `update`, `state_dict` and `load_state_dict`.
 
     Most methods that learn from self-play need only a loss: see `SelfPlay`.
 
     Attributes:
         Settings: A Pydantic model of its settings, each with a default.
+        settings: This run's values of them.
+        task: What to train on.
         policy: What becomes the bot file. It maps observations int8 [B, D] and masks int8 [B, A] to logits [B, A] and
             values [B]. As for `export_policy`, it may take only float32 observations, or return only logits.
     """
@@ -89,4 +91,4 @@ class Algorithm(ABC):
 
     @abstractmethod
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        """Take up what `state_dict` gave."""
+        """Restore what `state_dict` returned."""

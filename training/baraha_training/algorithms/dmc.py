@@ -13,13 +13,15 @@ from baraha_training.algorithms.greedy import EpsilonGreedy, action_values
 
 
 class DMCSettings(SelfPlaySettings):
-    # How often a legal action is drawn uniformly. It goes linearly from the first to the second.
+    #: How often a legal action is drawn uniformly, at the start.
     epsilon: float = Field(0.1, ge=0, le=1)
+    #: Epsilon moves linearly to this value.
     final_epsilon: float = Field(0.01, ge=0, le=1)
-    # Actions whose values are about this close share the choice.
+    #: Actions whose values are about this close share the choice. With a plain argmax, rounding would decide ties.
     tie: float = Field(0.005, ge=1e-4)
-    # Monte Carlo returns never lean on a later value.
+    #: Fixed, because Monte Carlo returns do not bootstrap.
     gae_lambda: float = Field(1.0, ge=1, le=1)
+    #: Fixed, because Monte Carlo returns need no critic.
     critic: Literal["own"] = "own"
 
 

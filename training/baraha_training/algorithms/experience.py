@@ -53,7 +53,7 @@ class Experience(Rows):
         probabilities: [N, A], those that the action was drawn from, exploration included.
         old_probabilities: [N, A], the policy's own at that time. Without exploration they are `probabilities`.
         old_value: [N], the policy's own value of the position at that time.
-        value: [N], the baseline that `target` and `advantage` lean on. Without a state critic it is `old_value`.
+        value: [N], the baseline that `target` and `advantage` use. Without a state critic it is `old_value`.
         outcome: [N], the seat's reward for the hand.
         target: [N], the lambda-return along the seat's own decisions.
         weight: [N], how much the decision should count in a loss. It is 1 without exploration.
@@ -97,7 +97,7 @@ class Experience(Rows):
 
     @property
     def advantage(self) -> Tensor:
-        """[N], the generalised advantage estimate (GAE): `target` less `value`."""
+        """[N], the generalised advantage estimate (GAE): `target - value`."""
         return self.target - self.value
 
     def of_action(self, values: Tensor) -> Tensor:

@@ -14,16 +14,21 @@ from baraha_training import Experience, Exploration, SelfPlay, SelfPlaySettings
 
 
 class MMDSettings(SelfPlaySettings):
-    # The paper's alpha, in units of reward. It goes linearly from the first to the second.
+    #: The pull towards the uniform policy at the start, in units of reward (the paper's alpha).
     temperature: NonNegativeFloat = 0.03
+    #: The temperature moves linearly to this value.
     final_temperature: NonNegativeFloat = 0.002
-    # The paper's eta.
+    #: How far an update may move from the last policy (the paper's eta).
     step_size: PositiveFloat = 20.0
-    # The rest mean what they do in PPO.
+    #: As in `ppo`.
     value_weight: NonNegativeFloat = 1.0
+    #: As in `ppo`.
     floor: NonNegativeFloat = 0.0002
+    #: As in `ppo`.
     final_floor_share: NonNegativeFloat = 0.1
+    #: As in `ppo`.
     exploration: float = Field(0.0, ge=0, lt=1)
+    #: As in `ppo`.
     exploration_weight: float = Field(0.1, ge=0, le=1)
 
     presets: ClassVar[dict[str, dict[str, Any]]] = {

@@ -23,20 +23,23 @@ AVERAGE, RESPONSE = 0, 1  # The two policies, as `Experience.member` numbers the
 
 
 class NFSPSettings(SelfPlaySettings):
-    # The paper's eta: the share of hands in which a seat plays its best response.
+    #: The fraction of hands in which a seat plays its best response (the paper's eta).
     anticipation: float = Field(0.1, gt=0, le=1)
-    # How often the best response draws an action uniformly. It goes linearly from the first to the second.
+    #: How often the best response draws an action uniformly, at the start.
     epsilon: float = Field(0.06, ge=0, le=1)
+    #: Epsilon moves linearly to this value.
     final_epsilon: float = Field(0.001, ge=0, le=1)
-    # Actions whose values are about this close share the best response's choice.
+    #: Actions whose values are about this close share the best response's choice.
     tie: float = Field(0.005, ge=1e-4)
-    # How many decisions each memory holds.
+    #: How many decisions the best response's replay buffer holds.
     replay: int = Field(100_000, ge=1, le=10**9)
+    #: How many decisions the average policy's reservoir holds.
     reservoir: int = Field(400_000, ge=1, le=10**9)
-    # The average network's value is only for the bot file, where look-ahead reads it.
+    #: The weight of the average network's value error. Only look-ahead reads that value, from the bot file.
     value_weight: NonNegativeFloat = 0.1
-    # Q-learning looks one decision ahead, with the seat's own values.
+    #: Fixed, because Q-learning looks one decision ahead.
     gae_lambda: float = Field(0.0, ge=0, le=0)
+    #: Fixed, because Q-learning uses the seat's own action values.
     critic: Literal["own"] = "own"
 
 

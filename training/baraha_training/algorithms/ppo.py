@@ -14,20 +14,25 @@ from baraha_training import Experience, Exploration, SelfPlay, SelfPlaySettings
 
 
 class PPOSettings(SelfPlaySettings):
-    # The ratio of new to old probability gains nothing beyond 1 - clip and 1 + clip.
+    #: The ratio of new to old probability is clipped to between 1 - clip and 1 + clip.
     clip: PositiveFloat = 0.2
+    #: The weight of the squared value error.
     value_weight: NonNegativeFloat = 3.0
-    # The entropy bonus goes linearly from the first to the second, over the first `entropy_span` of the budget.
+    #: The entropy bonus at the start.
     entropy: NonNegativeFloat = 0.05
+    #: The entropy bonus at the end.
     final_entropy: NonNegativeFloat = 0.0
+    #: The fraction of the budget over which the bonus moves linearly from the first value to the second.
     entropy_span: float = Field(1.0, gt=0, le=1)
-    # The weight of a log barrier, which keeps every legal action's probability away from 0. Entropy cannot do that,
-    # because its gradient vanishes there. The weight falls linearly to `final_floor_share` of itself.
+    #: The weight of a log barrier, which keeps every legal action's probability away from 0. Entropy cannot do that,
+    #: because its gradient vanishes there.
     floor: NonNegativeFloat = 0.002
+    #: The barrier's weight falls linearly to this fraction of `floor`.
     final_floor_share: NonNegativeFloat = 0.1
-    # How often an action is drawn uniformly while collecting. It falls linearly to 0.
+    #: How often an action is drawn uniformly while collecting. It falls linearly to 0. It suits short hands, because
+    #: its importance weights multiply along a hand.
     exploration: float = Field(0.0, ge=0, lt=1)
-    # What a decision counts for after another seat's move that only exploration makes. See `Exploration`.
+    #: The weight of a decision that follows another seat's move which only exploration would make.
     exploration_weight: float = Field(0.1, ge=0, le=1)
 
     presets: ClassVar[dict[str, dict[str, Any]]] = {

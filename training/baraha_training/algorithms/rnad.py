@@ -16,14 +16,15 @@ from baraha_training import Experience, SelfPlay, SelfPlaySettings, Task
 
 
 class RNaDSettings(SelfPlaySettings):
-    # The paper's eta: the cost of one nat of divergence, in units of reward.
+    #: The cost of one nat of KL divergence from the regularising policy, in units of reward (the paper's eta).
     regularisation: NonNegativeFloat = 0.1
-    # How many regularising policies there are, one after another over the budget.
+    #: How many regularising policies there are, one after another over the budget.
     iterations: int = Field(20, ge=1, le=100_000)
-    # The paper's beta: no logit is pushed further than this from the mean of the legal ones.
+    #: No logit is pushed further than this from the mean of the legal ones (the paper's beta).
     logit_limit: PositiveFloat = 5.0
-    # The most that one sample may push a logit.
+    #: The most that one sample may push a logit.
     clip: PositiveFloat = 10_000.0
+    #: The weight of the squared value error.
     value_weight: NonNegativeFloat = 1.0
 
 

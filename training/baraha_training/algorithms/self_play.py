@@ -39,7 +39,8 @@ class SelfPlay(Algorithm):
     Attributes:
         network: What is trained. It maps observations int8 [B, D] and masks int8 [B, A] to masked logits [B, A] and
             values [B].
-        optimizer: The network's.
+        optimizer: The network's optimizer.
+        weight_average: What keeps the mean of the network's weights, for the setting `averaging`.
         policy: What becomes the bot: `network`, or with the setting `averaging` a copy that holds its mean weights.
         needs_state: Set it to get `Experience.state`, for a critic that sees every card.
         whole_hands: Set it to get each seat's decisions of a hand together and in order, for a recurrent policy.
@@ -107,11 +108,11 @@ class SelfPlay(Algorithm):
         return self.policy if self.weight_average is None else self.network
 
     def exploration(self, progress: float) -> Exploration:
-        """How often the collecting policy gives way to a uniform choice. A loss must then use `Experience.weight`."""
+        """How often collecting takes a uniform action instead. A loss must then use `Experience.weight`."""
         return NO_EXPLORATION
 
     def prepare(self, experience: Experience, progress: float) -> Experience:
-        """A whole batch as it is to be learned from: the place to `replace` its targets."""
+        """Change a whole batch before learning: `replace` its targets, or return a subclass with more fields."""
         return experience
 
     def set_learning_rate(self, optimizer: Optimizer, progress: float) -> None:

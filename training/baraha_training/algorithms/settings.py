@@ -44,39 +44,53 @@ class AlgorithmSettings(Checked):
 
 
 class SelfPlaySettings(AlgorithmSettings):
-    """The settings of `SelfPlay`, as a Pydantic model. Subclass it to add your own, each with a default."""
+    """The settings of `SelfPlay`, as a Pydantic model. Subclass it to add your own, each with a default.
 
-    # A built-in network's name, or a class of your own. "auto" is the best built-in one for the game.
+    Attributes:
+        presets: Other defaults for a kind of game: "simultaneous" where all seats act at once, and "few_cards" for a
+            turn-based game with up to 13 cards. A subclass inherits them, except for the fields that it declares again.
+    """
+
+    #: A built-in network's name, or a class of your own. `auto` is the best built-in network for the game.
     network: str = AUTO
+    #: The size of the network's widest hidden layers.
     width: int = Field(64, ge=8, le=4096)
-    # "auto" is float32.
+    #: `auto` means `float32`. With a built-in network, `bfloat16` can be faster if the hardware supports it.
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
-    # A bot file whose weights to start from. Its network and width become the defaults.
+    #: A bot file to take the initial weights from. Its network and width become the defaults.
     start_from: str = ""
 
-    # Each update plays about `batch` decisions, as whole hands, and then makes `epochs` passes over them with a
-    # gradient step for each `minibatch`. Both sizes are totals over all processes.
+    #: About how many decisions each update collects, as whole hands. This is the total over all processes.
     batch: int = Field(16_384, ge=16, le=2**22)
+    #: About how many decisions each gradient step learns from. This is the total over all processes.
     minibatch: int = Field(2048, ge=16)
+    #: The number of passes over each batch.
     epochs: int = Field(1, ge=1, le=100)
-    # 1 waits for the hand's reward, and 0 trusts the value of the seat's next decision.
+    #: GAE's lambda: 1 uses only the hand's reward, and 0 only the value of the seat's next decision.
     gae_lambda: float = Field(0.7, ge=0, le=1)
-    # With "state", returns lean on a critic that sees every card. The policy never does.
+    #: With `state`, returns use a critic that sees every card. The policy and the bot file never see them.
     critic: Literal["own", "state"] = "own"
 
-    # How often each kind of table is played: "self", "past", "mixed" or any bot.
+    #: A weight for each kind of opponent: `self`, `past`, `mixed` or any bot.
     opponents: dict[str, NonNegativeFloat] = Field(default_factory=lambda: {"self": 1.0})
+    #: How many earlier copies of the policy are kept for `past`.
     pool_size: int = Field(10, ge=1, le=1000)
 
-    # Muon serves the hidden layers, and Adam the rest. Adam alone learns best at a learning rate near 0.002.
+    #: `muon` uses Muon for the hidden layers and Adam for the rest, and is slow above a width of 128. `adam` learns
+    #: best at a learning rate near 0.002.
     optimizer: Literal["adam", "muon"] = "muon"
-    # It falls linearly to 0 over the budget.
+    #: The initial learning rate. It falls linearly to 0 over the budget.
     learning_rate: PositiveFloat = 0.01
+    #: Gradients are clipped to this norm.
     max_gradient_norm: PositiveFloat = 0.5
+    #: Adam's epsilon.
     adam_epsilon: PositiveFloat = 1e-5
+    #: Muon's momentum.
     muon_momentum: float = Field(0.9, ge=0, lt=1)
+    #: Muon's weight decay.
     muon_weight_decay: NonNegativeFloat = 0.05
-    # The bot gets the mean of the weights over this last share of the budget.
+    #: The bot gets the mean of the weights over this last fraction of the budget. That helps when the policy oscillates
+    #: around a mixed equilibrium.
     averaging: float = Field(0.0, ge=0, le=1)
 
     presets: ClassVar[dict[str, dict[str, Any]]] = {"simultaneous": {"learning_rate": 3e-3, "gae_lambda": 0.8}}

@@ -31,11 +31,11 @@ MAX_WORKERS = 1024
 
 
 class BenchmarkResult(Shown):
-    """What `run_benchmark` gives.
+    """A benchmark's results. They print as a ranking for each task.
 
     Attributes:
-        folder: The benchmark's.
-        report: The page's path.
+        folder: The benchmark's folder.
+        report: The path of the HTML report.
         failures: A dict for each run, trial or match that failed in this call.
     """
 
@@ -89,11 +89,12 @@ def run_benchmark(
         suite: A shipped suite's name, a TOML file, or a dict of the same keys, which may hold classes and bots.
         out: The folder for the runs and the report. Given the same one again, only what is missing is done: a result
             is reused if its code, settings and bots are unchanged, and is otherwise shown as earlier.
-        algorithms: In place of the suite's own: names, classes, or a dict with a class or an entry for each name.
-        settings: For those algorithms, on every task. Tuning starts from them.
+        algorithms: What to run in place of the suite's algorithms: names, classes, or a dict with a class or an
+            entry for each name.
+        settings: Settings for those algorithms, on every task. Tuning starts from them.
         like: The suite's algorithm whose network and optimiser those algorithms take.
         tasks: The names of the only tasks to run. The folder's results on the others stay in the report.
-        seeds: A count or a list, in place of the suite's. Baselines keep their own.
+        seeds: A list of seeds or their number, in place of the suite's. Baselines keep their own.
         tuning: False leaves out the suite's tuning, and True tunes even if the suite does not.
         baselines: Results to report beside the new: True for those that ship with the suite, False for none, or
             another benchmark's folder or `results.json`.

@@ -63,31 +63,52 @@ FoldedKeys = Annotated[list[Annotated[str, AfterValidator(plain_key)]], AfterVal
 
 
 class AlgorithmEntry(Checked):
-    algo: NameOrObject | None = None  # as `baraha train --algo` takes it; the entry's own name if left out
-    like: str | None = None  # another of the suite's algorithms, whose network and optimiser it takes
+    #: A built-in algorithm's name, `module:attribute`, or from Python a class. The default is the entry's own name.
+    algo: NameOrObject | None = None
+    #: Another entry, whose network and optimiser this one takes.
+    like: str | None = None
+    #: The algorithm's settings.
     settings: FoldedTable = Field(default_factory=dict)
-    tasks: dict[str, FoldedTable] = Field(default_factory=dict)  # settings for single tasks, in place of all others
-    tune: Annotated[FoldedKeys, Field(max_length=2)] | None = None  # if the suite tunes
+    #: Settings for single tasks, by the task's name. They override all others.
+    tasks: dict[str, FoldedTable] = Field(default_factory=dict)
+    #: Up to two settings to tune. The default is the first two that the algorithm has of `learning_rate`, `entropy`,
+    #: `temperature`, `regularisation` and `epsilon`.
+    tune: Annotated[FoldedKeys, Field(max_length=2)] | None = None
 
 
 class Tuning(Checked):
+    #: The seeds of the trials. They must differ from the seeds that are reported.
     seeds: Seeds = Field(default_factory=lambda: [1000])
-    share: float = Field(0.25, gt=0, le=1)  # of a task's budget, for each trial
+    #: The fraction of a task's budget that each trial gets.
+    share: float = Field(0.25, gt=0, le=1)
+    #: Each tuned setting is tried divided and multiplied by this.
     factor: float = Field(3.0, gt=1, le=100)
 
 
 class TaskEntry(Checked):
+    #: The game, as in a recipe.
     game: NameOrObject
+    #: The table size. The default is 4, or the small game's own size.
     players: int | None = None
+    #: The game's options.
     options: FoldedTable = Field(default_factory=dict)
-    settings: FoldedTable = Field(default_factory=dict)  # for every algorithm, in place of its own
+    #: Settings for every algorithm on this task. They override the algorithm's own.
+    settings: FoldedTable = Field(default_factory=dict)
+    #: The bots that each run is scored against. The default is the fixed bots and `champion`. Paths are relative to the
+    #: current folder.
     references: Annotated[list[str], AfterValidator(_distinct), Field(min_length=1)] | None = None
+    #: The bot against which the learning curve is scored. The default is `greedy`, or `against` for `head_to_head`.
     curve_against: str | None = None
+    #: How runs are ranked: `references`, `head_to_head`, `exploitability` or `shortfall`. `response` also means
+    #: `shortfall`.
     measure: Literal["references", "exploitability", "head_to_head", "response", "shortfall"] = "references"
-    against: str = CHAMPION  # for head_to_head
+    #: The opponent for `head_to_head`.
+    against: str = CHAMPION
+    #: The budget of `exploit`, where `shortfall` has no exact answer.
     response_steps: int = Field(4_000_000, ge=1, le=MOST_STEPS)
-    # In place of the suite's own.
+    #: A budget for this task, in place of the suite's.
     steps: int | None = Field(None, ge=1, le=MOST_STEPS)
+    #: Seeds for this task, in place of the suite's.
     seeds: Seeds | None = None
 
     def reference_bots(self, setup: Setup) -> list[str]:
@@ -99,18 +120,29 @@ class TaskEntry(Checked):
 
 
 class Suite(Checked):
+    #: The version of this format.
     version: Annotated[int, AfterValidator(lambda version: check_format_version(version, FORMAT_VERSION))] = 1
+    #: The report's heading.
     title: Name = "Benchmark"
+    #: A list of seeds, or how many to use.
     seeds: Seeds = Field(default_factory=lambda: [0, 1, 2, 3, 4])
-    # The budget of each run is one of these two.
+    #: Each run's budget, in decisions to learn from.
     steps: int | None = Field(None, ge=1, le=MOST_STEPS)
+    #: Each run's budget in CPU time, in place of `steps`.
     cpu_seconds: PositiveFloat | None = None
-    hands: int = Field(10_000, ge=100, le=MAX_HANDS)  # for each run against each reference
-    cross_play_hands: int = Field(2000, ge=100, le=MAX_HANDS)  # for each seed of each pair of algorithms, each way
+    #: Hands for each run against each reference bot.
+    hands: int = Field(10_000, ge=100, le=MAX_HANDS)
+    #: Hands for each run against each other algorithm's run with the same seed.
+    cross_play_hands: int = Field(2000, ge=100, le=MAX_HANDS)
+    #: How many points each learning curve has after the first.
     curve_points: int = Field(6, ge=1, le=1000)
+    #: Hands for each point of a curve.
     curve_hands: int = Field(4000, ge=100, le=1_000_000)
+    #: A table that turns tuning on.
     tuning: Tuning | None = None
+    #: A table for each algorithm, under a name of your choice.
     algorithms: dict[Name, AlgorithmEntry] = Field(min_length=1, max_length=MAX_ENTRIES)
+    #: A table for each task, under a name of your choice.
     tasks: dict[Name, TaskEntry] = Field(min_length=1, max_length=MAX_ENTRIES)
 
     _label: str = PrivateAttr("the suite")

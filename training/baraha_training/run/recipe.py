@@ -42,23 +42,39 @@ TableSizes = Annotated[list[int], BeforeValidator(_table_sizes), Field(min_lengt
 
 
 class Recipe(Checked):
+    #: The version of this format.
     version: int = Field(FORMAT_VERSION, ge=1)
+    #: `1234`, `123pass`, a small game such as `1234-small`, or `module:attribute`.
     game: NameOrObject
+    #: A built-in algorithm's name, or `module:attribute`.
     algo: NameOrObject = "ppo"
+    #: Table sizes: `4`, `"2-5"`, `"3,5,8"` or a list. A size that is named twice is dealt twice as often. The default
+    #: is 4, or the small game's own size.
     players: TableSizes | None = None
+    #: The seed of the initial weights, the deals and every random choice.
     seed: int = Field(0, ge=0, lt=2**64)
-    # The budget is one of these three, and a minute if none is given.
+    #: A budget of training time, not counting compiling, scoring and saving. Give at most one of the three budgets. The
+    #: default is one minute.
     minutes: PositiveFloat | None = None
+    #: A budget of decisions to learn from. Forced moves are not counted.
     steps: int | None = Field(None, ge=1, le=MOST_STEPS)
+    #: A budget of CPU time, summed over the run's processes.
     cpu_seconds: PositiveFloat | None = None
+    #: How many cores to use. The default is as many as speed the run up, within `OMP_NUM_THREADS` and a container's
+    #: quota.
     threads: int | None = Field(None, ge=1, le=1024)
-    # The learning curve: how many scores after the first, and of how many hands each.
+    #: How many points the learning curve has after the first. 0 turns scoring off.
     curve_points: int = Field(10, ge=0, le=10_000)
+    #: Hands for each point of the curve, shared among the table sizes.
     curve_hands: int = Field(4000, ge=100, le=1_000_000)
-    curve_players: TableSizes | None = None  # by default, the sizes that it trains on
-    curve_against: str | None = None  # by default, the game's main baseline
-    options: Table = Field(default_factory=dict)  # the game's
-    settings: Table = Field(default_factory=dict)  # the algorithm's
+    #: The table sizes at which the curve is scored. The default is those of training.
+    curve_players: TableSizes | None = None
+    #: The bot against which the curve is scored. The default is the game's first fixed bot, `greedy`.
+    curve_against: str | None = None
+    #: The game's options.
+    options: Table = Field(default_factory=dict)
+    #: The algorithm's settings.
+    settings: Table = Field(default_factory=dict)
     # Objects that a caller gave, by the names that stand for them above. No file holds them.
     _objects: dict[str, Any] = PrivateAttr(default_factory=dict)
 

@@ -32,14 +32,14 @@ PathLike = str | os.PathLike[str]
 
 
 class Run(Shown):
-    """What `train` gives.
+    """A training run, finished or stopped.
 
     Attributes:
         bot: The bot file's path.
         folder: The run's folder.
         curve: A dict for each point of the learning curve, as `pandas.DataFrame` takes them.
         recipe: The recipe as a dict, with every setting written out.
-        decisions: How many it has learned from.
+        decisions: How many decisions it has learned from.
         seconds: How long that took.
         finished: Whether its budget is spent.
     """
@@ -98,7 +98,7 @@ def train(
     callback: Callback | None = None,
     verbose: bool = False,
 ) -> Run:
-    """Learn a bot by self-play, and export it as a bot file. This is `baraha train`.
+    """Train a bot by self-play, and export it as a bot file. This is `baraha train`.
 
     It starts its own processes, from a script or a notebook. Under `torchrun` it joins those instead, and then only
     rank 0 writes the run and calls `callback`.
@@ -110,16 +110,17 @@ def train(
         out: The run's folder. One that holds a run is refused, unless `resume`.
         algo: "ppo" by default, another name, `module:attribute`, or a subclass of `Algorithm`.
         players: Table sizes, such as 4, "2-5" or [3, 5].
-        seed: Decides all that is random. 0 by default.
+        seed: The seed of every random choice, 0 by default.
         minutes, steps, cpu_seconds: The budget: one of these, or else a minute. Steps are decisions learned from.
-        threads: How many cores it may use. By default, as many as repay the start of a process on each.
+        threads: How many cores it may use. By default, as many as speed the run up.
         curve_points, curve_hands: How many points the learning curve has after the first, and hands for each.
         curve_players, curve_against: The table sizes and the bot that the curve is scored at.
-        settings: The algorithm's. Its `opponents` may be one bot, or weights by bot, and a bot may be an object.
-            Its `network` may be a class of your own.
-        options: The game's.
+        settings: The algorithm's settings. `opponents` may be one bot or weights by bot, and a bot may be an object.
+            `network` may be a class of your own.
+        options: The game's options.
+        version: The version of the recipe's format.
         recipe: A TOML file of these keys, which the keywords override.
-        resume: Go on with the run in `out`.
+        resume: Continue the run in `out`.
         device: Where the network runs, such as "cpu" or "cuda".
         callback: Is called at each point of the curve, with that point as a dict, and stops the run by returning
             False. If it raises, as a sweep's pruner does, the run is saved first.

@@ -24,19 +24,27 @@ from baraha_training.sb3.features import ScaledFeatures
 
 
 class MaskablePPOSettings(AlgorithmSettings):
+    #: The size of each of the two layers that the actor and the critic share.
     width: int = Field(128, ge=8, le=4096)
-    # Each update takes `rollout` steps at each of about this many tables.
+    #: About how many tables are played at once.
     tables: int = Field(1024, ge=2, le=65_536)
+    #: How many steps each update takes at each table.
     rollout: int = Field(8, ge=2, le=4096)
+    #: How many steps each gradient step learns from.
     minibatch: int = Field(512, ge=16)
+    #: The number of passes over each rollout.
     epochs: int = Field(2, ge=1, le=100)
-    # These two fall linearly to 0 over the budget.
+    #: The initial learning rate. It falls linearly to 0 over the budget.
     learning_rate: PositiveFloat = 2e-3
+    #: The initial entropy bonus. It falls linearly to 0 over the budget.
     entropy: NonNegativeFloat = 0.02
+    #: PPO's clipping range.
     clip: PositiveFloat = 0.2
+    #: GAE's lambda.
     gae_lambda: float = Field(0.8, ge=0, le=1)
-    # How often each kind of table is played: "self", "past", "mixed" or any bot.
+    #: A weight for each kind of opponent: `self`, `past`, `mixed` or any bot.
     opponents: dict[str, NonNegativeFloat] = Field(default_factory=lambda: {PAST: 1.0})
+    #: How many earlier copies of the policy are kept for `past`.
     pool_size: int = Field(10, ge=1, le=1000)
 
 
