@@ -63,7 +63,7 @@ def test_an_object_is_made_deterministic_or_refused():
         baraha.load_bot(Lowest(), TINY, deterministic=True)
 
 
-@pytest.mark.parametrize("spec", ["random", "champion", "casual", "champion+search:8", OfObservation()], ids=str)
+@pytest.mark.parametrize("spec", ["random", "champion", "casual", "champion+search:8", OfObservation()])
 def test_a_deterministic_bots_probabilities_are_what_it_plays(spec):
     seen, bot = decisions("1234", steps=2), baraha.load_bot(spec, "1234", deterministic=True)
     assert np.array_equal(bot.probabilities(*seen), np.eye(68)[bot.act_batch(*seen)])
