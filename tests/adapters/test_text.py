@@ -51,8 +51,8 @@ def test_typed_cards(text, action, opening):
     [
         ("2 4 6", "say which"),
         ("Kd", "do not hold Kd"),
-        ("raise to 13 with Qs", "no action"),
-        ("", "no action"),
+        ("raise to 13 with Qs", "not an action"),
+        ("", "not an action"),
         (3, "text"),
     ],
 )

@@ -93,7 +93,7 @@ def test_a_stop_ends_the_calls_and_resume_gives_the_unbroken_result(threads, err
     longest = max(map(len, calls_by_hand(whole_folder / "replays")))
     assert failing.calls - sum(map(len, kept)) <= threads * longest
 
-    with pytest.raises(BarahaError, match="go on with resume"):
+    with pytest.raises(BarahaError, match="continue with resume"):
         score(Service(), out=tmp_path)
     with (tmp_path / "hands.jsonl").open("a") as journal:
         journal.write('\n{"table":0,"hand":39,"rew')  # as after a power cut

@@ -88,8 +88,8 @@ def test_another_table_size_gets_a_warning(load):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"", "cut off, or is no ONNX"),
-        (b"<html>Not found</html>", "cut off, or is no ONNX"),
+        (b"", "cut off, or is not an ONNX"),
+        (b"<html>Not found</html>", "cut off, or is not an ONNX"),
         (model(game='"1234-v0"'), "plays 1234-v0, not 123pass-v0"),
         (model(game='"123pass-v1"'), "plays 123pass-v1"),
         (model(format="3", made=None), "format is version 3.*upgrade"),

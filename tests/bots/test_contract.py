@@ -189,7 +189,7 @@ def test_an_object_that_keeps_chance_in_its_memory_is_not_judged():
         def reset(self):
             self.has_strayed = self.rng.random() < 0.5
 
-    with pytest.raises(BarahaError, match="keeps chance of its own"):
+    with pytest.raises(BarahaError, match="keeps a random draw"):
         baraha.exploitability("1234", Moody(), **SIX_CARDS)
 
 

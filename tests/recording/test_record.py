@@ -145,7 +145,7 @@ def test_hands_that_a_text_bot_forfeits_are_counted_and_left_out(game, players, 
     assert 0 < result.forfeits == 12 - len(set(rows["hand"])) < 12
     assert rows["action_mask"][np.arange(result.decisions), rows["action"]].all() and rows["action"].min() >= 0
     assert f"left out: {result.forfeits} hands" in str(result)
-    assert capsys.readouterr().err.count("'dance' is no action") == 1
+    assert capsys.readouterr().err.count("'dance' is not an action") == 1
 
     silent = baraha.record(game, baraha.text_bot(lambda prompt: ""), out, players, hands=2, overwrite=True)
     assert (silent.forfeits, pq.read_table(out).num_rows) == (2, 0)

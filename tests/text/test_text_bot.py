@@ -97,7 +97,7 @@ def test_it_forfeits_after_its_tries(retries):
     assert scores(result)[0] == (-1, 6)
     assert len(asked) == result.bots[0].calls == 6 * (1 + retries)
     assert result.bots[0].retries == 6 * retries
-    assert sum("'I fold' is no action" in prompt for prompt in asked) == 6 * retries
+    assert sum("'I fold' is not an action" in prompt for prompt in asked) == 6 * retries
 
 
 def test_its_forfeits_do_not_excuse_another_bots_illegal_action():

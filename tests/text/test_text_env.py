@@ -80,7 +80,7 @@ def test_a_bad_reply_gets_the_reason_and_another_try_and_then_forfeits(game, ret
     agent, first = env.agent_selection, env.last()[0]
     others = {other: env.observe(other) for other in env.agents if other != agent}
     illegal = "[drop]" if game == "1234" else "[hand down]"
-    for reply, reason in [("I fold\n\x1b[2J", "is no action"), (illegal, "not one of the legal moves")][:retries]:
+    for reply, reason in [("I fold\n\x1b[2J", "is not an action"), (illegal, "not one of the legal moves")][:retries]:
         env.step(reply)
         prompt, _, terminated, _, info = env.last()
         assert env.agent_selection == agent and not terminated
@@ -91,7 +91,7 @@ def test_a_bad_reply_gets_the_reason_and_another_try_and_then_forfeits(game, ret
     assert all(env.terminations.values())
     assert env.rewards == {agent: -1} | dict.fromkeys(others, 0)
     assert [other for other in env.agents if env.infos[other]["illegal_action"]] == [agent]
-    assert "is no action" in env.infos[agent]["refusal"]
+    assert "is not an action" in env.infos[agent]["refusal"]
 
 
 def test_each_move_has_its_own_tries():

@@ -71,7 +71,7 @@ def test_a_game_is_the_hand_of_text_env_and_no_reply_reaches_another_player(game
 def test_a_bad_reply_is_told_why_and_then_forfeits(ending):
     asked, rewards, info = play(textarena.make("Baraha1234-v0" + ending, retries=1), 2, 1, lambda _: "I fold")
     (offender, first), (again, second) = asked
-    assert again == offender and "refused" not in first and "'I fold' is no action" in second
+    assert again == offender and "refused" not in first and "'I fold' is not an action" in second
     assert rewards == {offender: -1, 1 - offender: 0}
     assert info[offender]["invalid_move"] and not info[1 - offender]["invalid_move"]
     assert "forfeits" in info[offender]["reason"]

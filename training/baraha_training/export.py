@@ -68,7 +68,7 @@ def _saved_bot_file(source: Path, game: Any, players: Any, options: dict[str, An
 
                 return zip_bot_file(source, game, players, options)
     if source.suffix.lower() == ".zip" and source.is_file():
-        raise BarahaError(f"{source} is cut off, or is no model that Stable-Baselines3 saved")
+        raise BarahaError(f"{source} is cut off, or is not a model that Stable-Baselines3 saved")
     if game or players or options:
         raise BarahaError("--game, --players and --option describe a MaskablePPO zip; a checkpoint records its own")
     return checkpoint_bot_file(source)

@@ -38,5 +38,5 @@ def export(
 
     options = read_assignments("--option", option)
     if "overwrite" in options:
-        raise typer.BadParameter("overwrite is no option of a game; give --overwrite.")
+        raise typer.BadParameter("overwrite is not an option of a game; give --overwrite.")
     print(printable(str(export_policy(source, out, game, players, overwrite=overwrite, **options))))

@@ -98,7 +98,7 @@ class GymTable(OneTable, gymnasium.Env):
         )
 
     def parse_action(self, text: str, observation: Any = None) -> int:
-        """The inverse of `describe_action`. It also reads typed cards. Text that is no action raises `BarahaError`."""
+        """The inverse of `describe_action`. It also reads typed cards, and raises `BarahaError` for other text."""
         return super().parse_action(text, self._hand.observe(self._seat)[0] if observation is None else observation)
 
     def redealt(self, seed: int | None = None) -> Self:

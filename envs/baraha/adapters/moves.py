@@ -68,7 +68,7 @@ class Moves:
 
     def _meanings(self, phrase: str) -> Sequence[int]:
         if len(phrase) > LONGEST_MOVE:
-            raise ActionTextError(f"{quoted(phrase)} is no action: a move has at most {LONGEST_MOVE:,} characters")
+            raise ActionTextError(f"{quoted(phrase)} is not an action: a move has at most {LONGEST_MOVE:,} characters")
         folded = fold(phrase)
         bare = without_lead_in(folded)
         for text in (folded, bare):
@@ -77,7 +77,7 @@ class Moves:
         try:
             actions = self._game.words.parse(bare, self._observation, self._faces) if bare else ()
         except BarahaError as error:
-            raise ActionTextError(f"{quoted(phrase)} is no action: {error}") from None
+            raise ActionTextError(f"{quoted(phrase)} is not an action: {error}") from None
         if not actions:
-            raise ActionTextError(f"{quoted(phrase)} is no action: it names none of the moves")
+            raise ActionTextError(f"{quoted(phrase)} is not an action: it names none of the moves")
         return actions

@@ -31,9 +31,9 @@ class ArenaFolders:
     def __init__(self, out: object, replays: object, resume: bool, overwrite: bool) -> None:
         resume, self._overwrite = true_or_false("resume", resume), true_or_false("overwrite", overwrite)
         if resume and overwrite:
-            raise BarahaError("resume goes on with an arena, and overwrite replaces it; give one of the two")
+            raise BarahaError("resume continues an arena, and overwrite replaces it; give one of the two")
         if resume and out is None:
-            raise BarahaError("resume needs out (--out), the folder of the arena to go on with")
+            raise BarahaError("resume needs out (--out), the folder of the arena to continue")
         self.out = None if out is None else user_path(out)  # type: ignore[arg-type]
         self.journal = None if self.out is None else Journal(self.out / JOURNAL)
         self.replays: Path | None = None
@@ -132,8 +132,8 @@ class ArenaFolders:
         may_replace = self._overwrite or self.begun is not None
         if (out / JOURNAL).is_file() and not (out / JSON).exists() and not may_replace:
             raise BarahaError(
-                f"{out / JOURNAL} already exists, from an arena that was stopped; go on with resume (--resume), begin "
-                f"again with {_REPLACE}, or choose another folder"
+                f"{out / JOURNAL} already exists, from an arena that was stopped; continue with resume (--resume), "
+                f"begin again with {_REPLACE}, or choose another folder"
             )
         check_new_files(*self._result_files(), overwrite=may_replace)
 

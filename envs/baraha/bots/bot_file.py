@@ -149,7 +149,7 @@ def check_bot_out(out: Path) -> None:
         try:
             open_bot_file(out)
         except BarahaError:
-            raise BarahaError(f"{out} is no bot file, and would be lost; name another file") from None
+            raise BarahaError(f"{out} is not a bot file, and would be lost; name another file") from None
 
 
 def check_size(path: Path) -> None:
@@ -289,4 +289,4 @@ def _open_session(model: bytes) -> Any:
         return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"], enable_fallback=False)
     except Exception as error:
         cause = str(error).splitlines()[0].replace(__file__, "")
-        raise BarahaError(f"it is cut off, or is no ONNX model, or keeps data in other files ({cause})") from None
+        raise BarahaError(f"it is cut off, or is not an ONNX model, or keeps data in other files ({cause})") from None

@@ -18,7 +18,7 @@ class BotFaultError(BarahaError):
 
 
 class NoActionError(BotFaultError):
-    """A bot's answer is no action. An object's `act` may raise this with the reason.
+    """A bot's answer is not an action. An object's `act` may raise this with the reason.
 
     Where forfeits are allowed it forfeits the hand. Any other error of a bot always stops the play.
     """
@@ -61,7 +61,7 @@ class Context:
     """What a bot may ask about a decision, which it names by its `row` and `seat`.
 
     This class serves a call from outside any `Seating`: `histories[row]` is the history for that row, if any are
-    given, and an answer that is no action raises.
+    given, and an answer that is not an action raises.
     """
 
     def __init__(self, histories: Sequence[History] = ()) -> None:

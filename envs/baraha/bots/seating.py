@@ -101,7 +101,7 @@ class TableContext(Context):
     """The context of bots at real tables.
 
     Args:
-        forfeit: An answer that is no action forfeits the hand, and `forfeits[row, seat]` says why.
+        forfeit: An answer that is not an action forfeits the hand, and `forfeits[row, seat]` says why.
         stop: Once this is set, the bots make no further call to a user's code.
         keep_transcripts: Keep the bots' transcripts, as `transcripts[row]`.
         may_give_up: A bot that raises `GaveUpError` forfeits the hand even without `forfeit`.

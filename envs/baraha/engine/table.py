@@ -70,6 +70,7 @@ def open_hand(table: Table, dealer: int, stacked: bool) -> None:
 
 @rule
 def stock_size(table: Table) -> int:
+    """How many cards are left to draw."""
     return table.deck_size - table.drawn
 
 

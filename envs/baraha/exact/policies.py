@@ -122,7 +122,7 @@ class _ObjectPolicy(Policy):
         states = [self._begun(state) for state in memory]
         probabilities = self._ask(decisions, states[0], context)
         if not np.allclose(probabilities, self._ask(decisions, states[1], context), atol=1e-6):
-            raise self._refusal("keeps chance of its own in its memory")
+            raise self._refusal("keeps a random draw in its memory")
 
         def after(rows: Array, actions: Array) -> Memory:
             if self._remembers_own_actions:
@@ -166,7 +166,7 @@ class _ObjectPolicy(Policy):
             waiting = waiting[(taken != actions[waiting]) & possible[waiting]]
             if not len(waiting):
                 return next_state
-        raise self._refusal("keeps chance of its own in its memory, or remembers actions that are too rare to follow")
+        raise self._refusal("keeps a random draw in its memory, or remembers actions that are too rare to follow")
 
     def _noise(self, count: int) -> Array:
         self._noise_drawn += count

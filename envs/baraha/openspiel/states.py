@@ -89,7 +89,7 @@ class State(pyspiel.State):
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
         if not self.waiting_actions:
-            raise BarahaError("this is no chance node, so it has no chance outcomes")
+            raise BarahaError("this is not a chance node, so it has no chance outcomes")
         return list(self._moves.step(self.position.table, self.waiting_actions, self.script).outcomes)
 
     def string_to_action(self, *arguments: Any) -> int:
@@ -143,7 +143,7 @@ class State(pyspiel.State):
             return
         outcomes = [outcome for outcome, _ in self.chance_outcomes()]
         if action not in outcomes:
-            raise BarahaError(f"{action} is no outcome of this chance node; they are {outcomes}")
+            raise BarahaError(f"{action} is not an outcome of this chance node; they are {outcomes}")
         self._go_on(self.waiting_actions, (*self.script, outcomes.index(action)))
 
     def _apply_actions(self, actions: Sequence[int]) -> None:

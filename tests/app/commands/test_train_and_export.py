@@ -87,7 +87,7 @@ def test_a_signal_in_mid_update_saves_and_sets_the_status(number, status, tmp_pa
         (f"train 1234 --out file {SMALL}", "is a file; name a folder"),
         (f"train 1234 --out file/run {SMALL}", "file"),
         ("export nowhere --out bot.onnx", "no checkpoint at nowhere"),
-        ("export file --out bot.onnx", "damaged, or is no checkpoint"),
+        ("export file --out bot.onnx", "damaged, or is not a checkpoint"),
         ("export file --out .", "is a folder"),
         ("export file --out bot.onnx --players 3", "a checkpoint records its own"),
     ],

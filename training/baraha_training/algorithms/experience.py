@@ -97,7 +97,7 @@ class Experience(Rows):
 
     @property
     def advantage(self) -> Tensor:
-        """[N], the generalised advantage estimate (GAE): `target - value`."""
+        """[N], the generalised advantage estimate (GAE), which is `target - value`."""
         return self.target - self.value
 
     def of_action(self, values: Tensor) -> Tensor:

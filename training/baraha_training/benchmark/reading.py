@@ -57,7 +57,7 @@ def read_records(path: Path) -> tuple[list[TaskRecord], int]:
         content = read_bytes(path, MAX_BYTES)
     except BarahaError as error:
         raise BarahaError(f"cannot read the results in {path}: {error}") from None
-    damaged = DamagedResultsError(f"cannot read the results in {path}: it is damaged, or is no results.json")
+    damaged = DamagedResultsError(f"cannot read the results in {path}: it is damaged, or is not a results.json")
     try:
         values = json.loads(decode_text(content))
         version = values["version"]

@@ -160,7 +160,7 @@ class Suite(Checked):
     def _known_tasks(self) -> Self:
         for name, entry in self.algorithms.items():
             if unknown := set(entry.tasks) - set(self.tasks):
-                raise ValueError(f"algorithm {name!r} has settings for {min(unknown)!r}, which is none of the tasks")
+                raise ValueError(f"algorithm {name!r} has settings for {min(unknown)!r}, which is not one of the tasks")
         return self
 
     @model_validator(mode="after")

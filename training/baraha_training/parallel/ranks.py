@@ -115,4 +115,4 @@ class Ranks:
             operation(*tensors, options).wait()
         except RuntimeError as error:
             cause = f"another training process has died, or has not answered for {self.patience:.0f} s"
-            raise LostRankError(f"{cause}; resume the run (--resume) to go on from its last checkpoint") from error
+            raise LostRankError(f"{cause}; resume the run (--resume) to continue from its last checkpoint") from error

@@ -106,7 +106,7 @@ def holds_a_run(folder: Path) -> bool:
 def check_is_free(folder: Path) -> None:
     """Refuse a folder in which a new run would replace something."""
     if holds_a_run(folder):
-        raise BarahaError(f"{folder} already holds a run; add --resume to go on with it, or choose another folder")
+        raise BarahaError(f"{folder} already holds a run; add --resume to continue it, or choose another folder")
     if (folder / CURVE).exists():
         raise BarahaError(f"a run would replace {folder / CURVE}; move it, or choose another folder")
 
@@ -157,4 +157,4 @@ def load_checkpoint(source: Path) -> Checkpoint:
 
 
 def _damaged(source: str) -> BarahaError:
-    return BarahaError(f"{source} is damaged, or is no checkpoint of `baraha train`")
+    return BarahaError(f"{source} is damaged, or is not a checkpoint of `baraha train`")
