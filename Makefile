@@ -3,7 +3,7 @@ VENV ?= .venv
 SCRIPTS := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 BIN := $(VENV)/$(SCRIPTS)
 
-.PHONY: bench check-cluster check-distributed check-exact check-install check-kuhn check-oldest chromium examples lint quickstart soak test install
+.PHONY: bench check-cluster check-distributed check-exact check-install check-kuhn check-oldest chromium docs examples lint quickstart soak test install
 
 # Train a 1234 bot for a minute, then score it against three greedy bots.
 quickstart: install
@@ -13,7 +13,7 @@ quickstart: install
 
 # Idle threads of one worker would spin on the core of the other.
 test: install
-	$(MAKE) --jobs 2 lint chromium
+	$(MAKE) --jobs 2 lint chromium docs
 	OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal
 
 lint: install node_modules
@@ -22,6 +22,10 @@ lint: install node_modules
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	npx eslint app eslint.config.mjs
+
+# The manual, as a site in docs/_build/. A warning or a broken link fails it.
+docs: install
+	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning docs docs/_build
 
 node_modules: package-lock.json
 	npm ci --silent --no-audit --no-fund
@@ -37,7 +41,7 @@ $(VENV)/installed: pyproject.toml constraints.txt
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[train,dev]"
 	touch $@
 
-# The checks of docs/results/reliability.md and docs/guides/adding-a-game.md. PARTS names some parts of the soak, and ARGS go to pytest.
+# The checks of docs/results/reliability.md. PARTS names some parts of the soak, and ARGS go to pytest.
 check-install:
 	$(PYTHON) -m tools.release.install $(if $(OTHER_PYTHON),--other-python "$(OTHER_PYTHON)")
 

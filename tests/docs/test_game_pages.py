@@ -28,8 +28,8 @@ def rows_under(heading, game):
 def test_the_tables_of_fields_are_fresh(game):
     page = page_of(game)
     assert REGENERATE["with_fresh_tables"](page) == page, "run python docs/regenerate.py"
-    assert list(rows_under("Observation", game)) == list(find_game(game).observation.fields)
-    assert list(rows_under("State", game)) == list(find_game(game).state.fields)
+    assert list(rows_under("Observation space", game)) == list(find_game(game).observation.fields)
+    assert list(rows_under("State space", game)) == list(find_game(game).state.fields)
 
 
 def test_a_stale_table_is_put_right():
@@ -39,7 +39,7 @@ def test_a_stale_table_is_put_right():
 
 
 def test_every_option_and_yardstick_is_listed(game):
-    assert list(rows_under("Options", game)) == [field.name for field in dataclasses.fields(find_game(game).options)]
+    assert list(rows_under("Arguments", game)) == [field.name for field in dataclasses.fields(find_game(game).options)]
     assert set(rows_under("Fixed bots", game)) == {"random", *find_game(game).yardsticks}
 
 

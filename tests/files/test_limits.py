@@ -168,7 +168,7 @@ def test_the_manual_states_the_limits_that_the_code_has():
         "Hands in a recording": f"{record.MAX_HANDS:,}",
         "Bots in cross-play": f"{scoring.MAX_BOTS}",
         "Table sizes in a recipe": f"{MAX_TABLE_SIZES}",
-        "A setting that may have a fraction": f"{settings.LARGEST_REAL:g}",
+        "A real-valued setting": f"{settings.LARGEST_REAL:g}",
         "Algorithms in a suite": f"{suite.MAX_ENTRIES}",
         "Tasks in a suite": f"{suite.MAX_ENTRIES}",
         "Seeds in a suite": f"{suite.MAX_SEEDS}",

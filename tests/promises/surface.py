@@ -38,6 +38,7 @@ INTERNAL = {
     "Search": {"take_back", "redeal_hand"},
     "Environment": {"table_setup"},
     "TextTable": {"question"},
+    "Standing": {"with_adjusted"},
     "Layout": {"positions"},
     "Options": {"check_deck", "cards_for_deck", "cosmetic"},
     "ScaledFeatures": {"scale", "layers"},
@@ -75,10 +76,10 @@ def members(kind):
     """The members without an underscore that our own classes give `kind`."""
     ours = [base for base in kind.__mro__ if base.__module__.startswith("baraha")]
     names = {name for base in ours for name in _defined_in(base) if not name.startswith("_")}
-    return [_entry(name, inspect.getattr_static(kind, name, None)) for name in sorted(names - _internal(kind))]
+    return [_entry(name, inspect.getattr_static(kind, name, None)) for name in sorted(names - internal(kind))]
 
 
-def _internal(kind):
+def internal(kind):
     return {name for base in kind.__mro__ for name in INTERNAL.get(base.__name__, ())}
 
 
@@ -98,14 +99,14 @@ def _defined_in(kind):
 def _entry(name, value):
     if name == "reset" and isinstance(value, property):  # It gives a method, but only for a bot with memory.
         return "reset()"
-    return name + _signature(value) if inspect.isfunction(value) else name
+    return name + signature(value) if inspect.isfunction(value) else name
 
 
 class _Shown(str):
     __repr__ = str.__str__
 
 
-def _signature(function, hidden=()):
+def signature(function, hidden=()):
     parameters = [
         each.replace(annotation=each.empty, default=_default(each.default))
         for each in inspect.signature(function).parameters.values()
@@ -122,7 +123,7 @@ def _default(value):
     return _Shown({"<factory>": "{}"}.get(repr(value), repr(getattr(value, "value", value))).replace("'", '"'))
 
 
-def _has_own_constructor(name, value):
+def has_own_constructor(name, value):
     if not (isinstance(value, type) and value.__module__.startswith("baraha")) or name in _GIVEN:
         return False
     return issubclass(value, tuple) or getattr(value.__init__, "__module__", "").startswith("baraha")
@@ -134,7 +135,7 @@ def _of_module(name):
     yield (
         name,
         [
-            each + _signature(value, _internal(value)) if _has_own_constructor(each, value) else _entry(each, value)
+            each + signature(value, internal(value)) if has_own_constructor(each, value) else _entry(each, value)
             for each, value in exported.items()
         ],
     )
@@ -170,7 +171,7 @@ def _returned_objects():
         "baraha.load_bot(a bot file).info": champion.info,
     }
     yield from ((title, members(type(each))) for title, each in returned.items())
-    yield "keywords of gymnasium.make_vec()", [_signature(type(vector), ["game"])]
+    yield "keywords of gymnasium.make_vec()", [signature(type(vector), ["game"])]
 
 
 def python_surface():

@@ -29,7 +29,7 @@ def path(learner, tmp_path_factory):
 
 
 class ByTheManual:
-    """The file, driven as docs/reference/bot-file.md says."""
+    """The file, driven as docs/reference/formats.md says."""
 
     def __init__(self, path):
         self.session, self.chance = baraha.load_bot(path, "1234", 2, **DECK)._file.session, np.random.default_rng(0)

@@ -28,7 +28,7 @@ from baraha_training.benchmark.tables import NOTHING, ranking_table
 from baraha_training.benchmark.tasks import prepare_task
 
 ROOT = Path(__file__).parents[2]
-PAGE, FIGURE = ROOT / "docs/guides/benchmarking.md", ROOT / "docs/images/ladder.png"
+PAGE, FIGURE = ROOT / "docs/results/ladder.md", ROOT / "docs/images/ladder.png"
 SHORT_DECKS, FULL_GAMES = ["small", "medium", "large"], ["two-seats", "four-seats"]
 _NAMING_KEYS = ("algorithm", "bot", "opponent")
 

@@ -93,9 +93,9 @@ def test_the_ladders_report_needs_no_training_and_has_every_shipped_figure(ladde
 
 def test_the_manual_has_the_tables_of_the_ladders_report(ladder):
     results = Results.model_validate(ladder.to_dict())
-    assert LADDER_TOOL["page_with"](results) == (ROOT / "docs/guides/benchmarking.md").read_text(encoding="utf-8")
+    assert LADDER_TOOL["page_with"](results) == (ROOT / "docs/results/ladder.md").read_text(encoding="utf-8")
     results.tasks["small"].ranking[0].value += 0.001
-    assert LADDER_TOOL["page_with"](results) != (ROOT / "docs/guides/benchmarking.md").read_text(encoding="utf-8")
+    assert LADDER_TOOL["page_with"](results) != (ROOT / "docs/results/ladder.md").read_text(encoding="utf-8")
 
 
 def test_only_a_whole_task_of_the_present_code_is_shipped(first, tmp_path):
