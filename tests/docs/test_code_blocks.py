@@ -52,10 +52,10 @@ def test_a_marked_block_must_still_be_python():
         script_of("<!-- not run -->\n\n```python\nnot python at all\n```\n")
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))], ids=name_of)
-def test_every_link_leads_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
-        target = page.parent / path if path else page
-        assert target.exists(), path
-        headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.M) if anchor else [""]
-        assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], (path, anchor)
+def test_the_readmes_links_lead_somewhere():
+    """`make docs` checks those of the manual."""
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    for path, anchor in re.findall(r'(?:\]\(|src=")(?!http)([^)#"]+)#?([^)"]*)', readme):
+        assert (ROOT / path).exists(), path
+        headings = re.findall(r"^#+ (.*)", (ROOT / path).read_text(encoding="utf-8"), re.M) if anchor else [""]
+        assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings], (path, anchor)

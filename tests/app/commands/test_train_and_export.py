@@ -43,7 +43,7 @@ def test_train_then_export_then_arena(tmp_path, capsys):
     assert_one_line(run_command("export run --out bots/mine.onnx"), capsys.readouterr(), "--overwrite")
     assert run_command("export run --out bots/mine.onnx --overwrite") == 0
     capsys.readouterr()
-    assert_one_line(run_command("export run/bot.onnx --out x.onnx"), capsys.readouterr(), "no checkpoint")
+    assert_one_line(run_command("export run/bot.onnx --out x.onnx"), capsys.readouterr(), "not a checkpoint")
     assert_one_line(run_command(line), capsys.readouterr(), "add --resume")
 
     assert run_command("arena 123pass bots/mine.onnx greedy --players 5 --hands 10 --json") == 0
