@@ -8,7 +8,8 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+# The headless shell has no browser window around the page, and takes much less time to run.
+NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 
 
 def find_chromium(playwright):
@@ -25,7 +26,7 @@ def install_from_debian():
         return False
     quietly = {"env": {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}, "stdout": subprocess.DEVNULL}
     subprocess.run(["apt-get", "update", "-qq"], **quietly)
-    install = ["apt-get", "install", "-qq", "--no-install-recommends", "chromium", "fonts-liberation"]
+    install = ["apt-get", "install", "-qq", "--no-install-recommends", "chromium-headless-shell", "fonts-liberation"]
     return subprocess.run(install, **quietly).returncode == 0
 
 

@@ -5,6 +5,9 @@ from app.web import pages
 from app.web.serving import serving
 from baraha_app.games.pass_123 import timing
 
+# What browsers say when a test cuts a connection, or stops the server.
+BROKEN_CONNECTIONS = ("Failed to load resource", "WebSocket connection", "establish a connection", "was interrupted")
+
 
 @pytest.fixture(scope="module")
 def address(tmp_path_factory):
@@ -25,19 +28,19 @@ def visit(browser, address):
     """Opens a page in a browser with its own cookies. No script may fail, and no page may ask another host."""
     contexts, faults = [], []
 
-    def note(message):
-        expected = ("Failed to load resource", "WebSocket connection", "establish a connection", "was interrupted")
-        if message.type == "error" and not any(text in message.text for text in expected):
-            faults.append(message.text)
+    def note(error):
+        if not any(text in error for text in BROKEN_CONNECTIONS):
+            faults.append(error)
 
-    def visit(device, at=address, before=lambda page: None):
+    def visit(device, at=None):
+        at = at or address
         if pages.IN_FIREFOX and device.get("has_touch"):
             pytest.skip("a stock Firefox cannot be tapped")
         contexts.append(context := pages.confined(browser, device, at, faults.append))
         context.add_init_script(pages.WAIT_FOR_ANY_SLAP)
-        context.on("console", note)
-        context.on("weberror", lambda fault: faults.append(fault.error))
-        before(page := context.new_page())
+        context.on("console", lambda message: message.type == "error" and note(message.text))
+        context.on("weberror", lambda fault: note(str(fault.error)))
+        page = context.new_page()
         page.goto(at)
         return page
 

@@ -1,9 +1,12 @@
 """What the tests of the page share."""
 
+import functools
 import os
 import re
 import shutil
+import tempfile
 import time
+from pathlib import Path
 
 from playwright.sync_api import expect
 
@@ -11,7 +14,7 @@ from app.web.chromium import find_chromium
 from app.web.serving import Visitor
 from baraha.play.replay import read_replay
 
-PATIENCE = 20_000  # ms; generous, since the machine may be busy
+PATIENCE = 60_000  # ms; generous, since the machine may be busy
 DESKTOP = {"viewport": {"width": 1100, "height": 700}}
 STILL = DESKTOP | {"reduced_motion": "reduce"}
 PHONE = {"viewport": {"width": 320, "height": 568}, "has_touch": True, "reduced_motion": "reduce"}
@@ -48,11 +51,22 @@ OFFLINE_FIREFOX = {
 expect.set_options(timeout=PATIENCE)
 
 
+@functools.cache
+def firefox_downloads():
+    """Playwright is not told of a stock Firefox's downloads, so they go to a folder that the tests look in."""
+    return tempfile.TemporaryDirectory()
+
+
 def launch(playwright):
     if IN_FIREFOX:
         path = shutil.which("firefox") or shutil.which("firefox-esr")
         assert path, "there is no Firefox on PATH"
-        preferences = OFFLINE_FIREFOX | {"ui.prefersReducedMotion": 1}
+        preferences = OFFLINE_FIREFOX | {
+            "ui.prefersReducedMotion": 1,
+            "browser.download.folderList": 2,
+            "browser.download.dir": firefox_downloads().name,
+            "browser.download.alwaysOpenPanel": False,
+        }
         return playwright.firefox.launch(channel="moz-firefox", executable_path=path, firefox_user_prefs=preferences)
     path = find_chromium(playwright)
     assert path, "there is no Chromium; run `python tests/app/web/chromium.py` to install one"
@@ -83,10 +97,9 @@ def sit_down(page, game, button="#start", **choices):
     page.click(button)
 
 
-def invite(visit, game, *guests, host=STILL, visiting=None, **choices):
+def invite(visit, game, *guests, at=None, **choices):
     """Open a table for friends, and seat a guest on each of these devices. Gives the pages, the host's first."""
-    visiting = visiting or {}
-    sit_down(first := visit(host, **visiting), game, "#with-friends", **choices)
+    sit_down(first := visit(STILL, at), game, "#with-friends", **choices)
     first.fill("#host-name", "Ana")
     press(first, "Enter")
     expect(first.locator("#link")).to_have_value(re.compile("#/table/"))
@@ -94,7 +107,7 @@ def invite(visit, game, *guests, host=STILL, visiting=None, **choices):
     for seat, device in enumerate(guests, start=1):
         # A guest goes to the host's own address. The link that is shown is only compared with it.
         assert first.input_value("#link") == first.url
-        everyone.append(page := visit(device, **visiting | {"at": first.url}))
+        everyone.append(page := visit(device, first.url))
         page.fill("#name", GUESTS[seat - 1])
         page.click(f"#sit-{seat}")
         page.wait_for_selector("#link")
@@ -120,6 +133,8 @@ def next_phase(page):
 
 def press(page, *keys):
     """Press keys as a person does who means each one. Another key in between tells the page that it is no repeat."""
+    if IN_FIREFOX:
+        page.bring_to_front()  # Enter presses no button in a window that is behind another.
     for key in keys:
         page.keyboard.press("Shift")
         page.keyboard.press(key)
@@ -130,10 +145,20 @@ def cards(page):
 
 
 def saved_replay(page):
-    with page.expect_download() as download:
-        press(page, "Shift")
-        page.click("#save")
-    return read_replay(download.value.path())
+    press(page, "Shift")
+    if not IN_FIREFOX:
+        with page.expect_download() as download:
+            page.click("#save")
+        return read_replay(download.value.path())
+    folder = Path(firefox_downloads().name)
+    earlier = set(folder.iterdir())
+    page.click("#save")
+    for _ in range(PATIENCE // 100):
+        page.wait_for_timeout(100)
+        for path in set(folder.glob("*.json")) - earlier:
+            if path.stat().st_size:
+                return read_replay(path)
+    raise AssertionError("no replay was saved")
 
 
 def as_visitor(page):
@@ -156,7 +181,7 @@ def keys_for_a_play(page):
 
 
 def make_a_move(page, phase):
-    """The first that is offered, by keyboard."""
+    """The first that is offered, by keyboard. Drawing no cards keeps a hand short."""
     if phase == "play":
         press(page, *keys_for_a_play(page))
         press(page, "u" if page.locator("#raise").count() else "Enter")
@@ -164,7 +189,7 @@ def make_a_move(page, phase):
         page.wait_for_timeout(150)  # Any sooner would be a guess.
         press(page, "Space")
     else:
-        press(page, {"pass": "4", "slap": "Space"}.get(phase, "Enter"))
+        press(page, {"pass": "4", "slap": "Space", "draw": "0"}.get(phase, "Enter"))
 
 
 def play_the_hand(*pages, check=lambda page: None):

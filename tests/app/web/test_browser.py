@@ -51,7 +51,7 @@ def test_a_whole_hand_of_1234_by_mouse(visit):
             expect(page.locator("#hints .best")).to_contain_text("Advised")
             page.click("#hints .best")
         press(page, "Shift")
-        page.click("#actions .primary")
+        page.click("#draw-0" if phase == "draw" else "#actions .primary")
     replay = saved_replay(page)
     winner = replay.names[replay.rewards.index(max(replay.rewards))]
     expect(page.locator("#headline")).to_contain_text(winner.replace("Human", "You"))

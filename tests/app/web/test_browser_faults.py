@@ -1,10 +1,7 @@
 """Pages show the server's state after any lost, late or repeated message, a reload or a restart."""
 
 import itertools
-import json
 import re
-import time
-from collections import defaultdict
 from typing import get_args
 from urllib.parse import urlsplit
 
@@ -13,6 +10,7 @@ from fastapi.routing import APIRoute
 from playwright.sync_api import expect
 
 from app.people import play_out, seated
+from app.web.network import FAULTS, Unreliable, with_faulty_requests
 from app.web.pages import (
     STILL,
     cards,
@@ -32,8 +30,6 @@ from baraha_app.web import feed
 from baraha_app.web.commands import Command
 from baraha_app.web.routes import make_app
 
-API = re.compile("/api/")
-FAULTS = ("drop", "late", "twice")
 REQUESTS_OF_A_HAND = {"GET games", "POST matches", "join", "rules", "start", "move", "next", "finish", "GET ID/hint"}
 REQUESTS_OF_A_HAND |= {"GET ID/invitation", "GET ID/hands", "GET ID/hands/1/replay", "GET ID/hands/1/review"}
 
@@ -56,70 +52,6 @@ def assert_shows_the_servers_state(page):
     assert page.is_visible("#outcome") == bool(state["outcome"])
 
 
-class Unreliable:
-    """A network on which each kind of message is first lost, then late, then repeated. `seen` has what it did."""
-
-    def __init__(self):
-        self.seen = set()
-        self._pushes = defaultdict(
-            lambda: itertools.chain(FAULTS, itertools.cycle(["", "", "twice", "", "", "", "late"]))
-        )
-        self._requests = defaultdict(
-            lambda: itertools.chain(("drop", "twice", "late"), itertools.cycle(["", "", "twice"]))
-        )
-
-    def for_requests(self, page):
-        """A request that is repeated gets no reply. The page's next try then finds it done already."""
-
-        def handle(route):
-            path = re.sub(r"matches/[^/]+", "ID", urlsplit(route.request.url).path.removeprefix("/api/"))
-            kind = route.request.post_data_json["do"] if path == "ID/commands" else f"{route.request.method} {path}"
-            self.seen.add((kind, fault := next(self._requests[kind])))
-            if fault == "twice":
-                route.fetch(), route.fetch()
-            if fault in ("drop", "twice"):
-                return route.abort()
-            response = route.fetch()
-            time.sleep(0.1 * (fault == "late"))
-            return route.fulfill(response=response)
-
-        page.route(API, handle)
-
-    def for_pushes(self, app):
-        """A push that is late comes after the next one."""
-
-        async def wrapped(scope, receive, send):
-            held = []
-
-            async def unreliably(event):
-                if event["type"] != "websocket.send":
-                    return await send(event)
-                kind = kind_of(json.loads(event["text"]))
-                self.seen.add((kind, fault := next(self._pushes[kind, dict(scope["headers"])[b"cookie"]])))
-                if fault == "late":
-                    held.append(event)
-                elif fault != "drop":
-                    for message in [event] * (2 if fault == "twice" else 1) + held:
-                        await send(message)
-                    held.clear()
-                return None
-
-            is_a_pages = scope["type"] == "websocket" and b"apart" not in scope["query_string"]
-            await app(scope, receive, unreliably if is_a_pages else send)
-
-        return wrapped
-
-
-def kind_of(push):
-    if push.get("stage") != "playing":
-        return push.get("stage", "gone" if "gone" in push else "heartbeat")
-    if push["trouble"]:
-        return "trouble"
-    if push["outcome"]:
-        return "outcome"
-    return "race" if (push["prompt"] or {}).get("race") else "prompt" if push["prompt"] else "waiting"
-
-
 def test_friends_play_a_whole_hand_when_every_kind_of_message_is_dropped_delayed_and_repeated(
     visit, game, tmp_path, monkeypatch
 ):
@@ -131,9 +63,8 @@ def test_friends_play_a_whole_hand_when_every_kind_of_message_is_dropped_delayed
             assert_shows_the_servers_state(page)
         asked.append(page)
 
-    with serving(tmp_path, wrap=network.for_pushes) as address:
-        visiting = {"at": address, "before": network.for_requests}
-        ana, ben = everyone = invite(visit, game, STILL, visiting=visiting, players="3")
+    with serving(tmp_path, wrap=network.wrap) as address:
+        ana, ben = everyone = invite(visit, game, STILL, at=address, players="3")
         ana.check("#allow-hints")
         ana.click("#deal")
         while not (ready := [page for page in everyone if next_phase(page) != "waiting"]):
@@ -161,8 +92,6 @@ def test_friends_play_a_whole_hand_when_every_kind_of_message_is_dropped_delayed
         ana.click("#finish")
         for page in everyone:
             expect(page.locator("#summary .hands li")).to_have_count(1)
-        for page in everyone:
-            page.context.close()
     pushes = ["seating", "waiting", "prompt", "outcome", "finished", "heartbeat", *["race"] * (game == "123pass")]
     assert set(itertools.product([*REQUESTS_OF_A_HAND, *pushes], FAULTS)) <= network.seen
 
@@ -177,34 +106,35 @@ def test_so_is_every_other_kind_of_message_as_a_bot_fails_and_people_come_and_go
     monkeypatch.setattr("baraha.Failing", Failing, raising=False)
     network = Unreliable()
 
-    def do(page, control, request):
+    def do(page, control):
         """Only the third try of a kind of request is answered."""
         press(page, "Shift")
-        with page.expect_response(request):
+        with page.expect_response(
+            lambda response: response.url.endswith("commands") and "content-type" in response.headers
+        ):
             page.click(control)
 
-    with serving(tmp_path, ["baraha:Failing"], wrap=network.for_pushes) as address:
-        visiting = {"at": address, "before": network.for_requests}
-        ana, ben = invite(visit, "123pass", STILL, visiting=visiting, players="3", opponents="Baraha:Failing")
+    with serving(tmp_path, ["baraha:Failing"], wrap=network.wrap) as address:
+        ana, ben = invite(visit, "123pass", STILL, at=address, players="3", opponents="Baraha:Failing")
         link = ana.url
         ana.click("#deal")
         expect(ben.locator("#message")).to_contain_text("failed to move")
         assert "secret" not in ben.content()
-        do(ana, "#retry", "**/commands")
-        do(ana, "#replace", "**/commands")
+        do(ana, "#retry")
+        do(ana, "#replace")
         expect(ben.locator("#room")).to_have_attribute("data-phase", "pass")
 
         ana.click("#show-players")
-        do(ana, "#stand-in-1", "**/commands")
+        do(ana, "#stand-in-1")
         expect(ben.locator("#message")).to_have_text("A bot is playing for you.")
-        do(ana, "#remove-1", "**/commands")
+        do(ana, "#remove-1")
         expect(ben.locator("#lobby-notice")).to_have_text("The host has given your seat away.")
 
         ana.go_back()
         ana.click("#kept .delete")
         ana.click("#really-delete")
         expect(ana.locator("#kept")).to_be_hidden()
-        ben.goto(link)
+        ben.evaluate("link => location.assign(link)", link)  # In Firefox `goto` waits for a load, and there is none.
         expect(ben.locator("#lobby-notice")).to_contain_text("That match is not here")
 
         sit_down(ana, "1234", "#watch-bots", players="2")
@@ -213,8 +143,6 @@ def test_so_is_every_other_kind_of_message_as_a_bot_fails_and_people_come_and_go
         ben.set_input_files("#replay-file", tmp_path / "hand.json")
         ben.click(".verdict .again")
         expect(ben.locator("#deal-number")).to_have_text("practice")
-        for page in (ana, ben):
-            page.context.close()
     others = [*every_kind_of_request() - REQUESTS_OF_A_HAND, "trouble", "gone"]
     assert set(itertools.product(others, FAULTS)) <= network.seen
 
@@ -227,41 +155,42 @@ def to_the_cue(page):
         press(page, "1")
 
 
-def test_when_the_reply_to_a_pass_is_lost_the_order_to_slap_still_comes_with_the_hand(visit):
-    replies = itertools.count()
-
-    def lose_every_other_reply(route):
-        response = route.fetch()
-        return route.fulfill(response=response) if next(replies) % 2 else route.abort()
-
-    page = visit(STILL, before=lambda page: page.route("**/commands", lose_every_other_reply))
-    page.evaluate(
-        """() => new MutationObserver(() => {
-            const hands = document.querySelectorAll(".pile > *");
-            if (message.textContent.includes("Slap the table")) window.handsDown ??= hands.length;
-        }).observe(message, { childList: true })"""
-    )
-    to_the_cue(page)
-    assert page.evaluate("handsDown") >= 1
-    make_a_move(page, "cue")
-    expect(page.locator("#outcome")).to_contain_text(re.compile("You (reacted in|waited)"))
-    assert "false start" not in page.inner_text("#outcome")
-
-
-def test_a_slap_that_never_arrived_counts_with_its_own_time_after_a_reload(visit):
-    to_the_cue(page := visit(STILL))
-    for name in ("#rules", "#leave"):
-        expect(page.locator(name)).to_be_disabled()
-    page.route("**/commands", lambda route: route.abort())
-    with page.expect_request("**/commands") as first:
+def test_when_the_reply_to_a_pass_is_lost_the_order_to_slap_still_comes_with_the_hand(visit, tmp_path):
+    faults = itertools.cycle(["twice", ""])
+    with serving(tmp_path, wrap=with_faulty_requests(lambda kind, _: kind == "move" and next(faults))) as address:
+        page = visit(STILL, address)
+        page.evaluate(
+            """() => new MutationObserver(() => {
+                const hands = document.querySelectorAll(".pile > *");
+                if (message.textContent.includes("Slap the table")) window.handsDown ??= hands.length;
+            }).observe(message, { childList: true })"""
+        )
+        to_the_cue(page)
+        assert page.evaluate("handsDown") >= 1
         make_a_move(page, "cue")
-    expect(page.locator("#notice")).to_contain_text("does not answer")
-    page.route(API, lambda route: route.abort())
-    page.reload()
-    page.unroute_all()
-    expect(page.locator("#outcome")).to_be_visible()
-    seconds = first.value.post_data_json["move"]["seconds"]
-    assert saved_replay(page).measured[0].seconds == pytest.approx(min(seconds, 4), abs=0.006)
+        expect(page.locator("#outcome")).to_contain_text(re.compile("You (reacted in|waited)"))
+        assert "false start" not in page.inner_text("#outcome")
+
+
+def test_a_slap_that_never_arrived_counts_with_its_own_time_after_a_reload(visit, tmp_path):
+    lost_slaps = []
+
+    def lose_slaps_until_a_reload(kind, body):
+        if body.get("move", {}).get("kind") != "slap":
+            return None
+        lost_slaps.append(body)
+        return "drop" if body["key"] == lost_slaps[0]["key"] else None  # The reloaded page takes a new key.
+
+    with serving(tmp_path, wrap=with_faulty_requests(lose_slaps_until_a_reload)) as address:
+        to_the_cue(page := visit(STILL, address))
+        for name in ("#rules", "#leave"):
+            expect(page.locator(name)).to_be_disabled()
+        make_a_move(page, "cue")
+        expect(page.locator("#notice")).to_contain_text("does not answer")
+        page.reload()
+        expect(page.locator("#outcome")).to_be_visible()
+        seconds = lost_slaps[0]["move"]["seconds"]
+        assert saved_replay(page).measured[0].seconds == pytest.approx(min(seconds, 4), abs=0.006)
 
 
 def test_a_reload_in_mid_race_brings_back_the_pile_and_the_gaze(visit):
@@ -286,4 +215,3 @@ def test_a_stopped_server_is_told_of_and_a_move_made_meanwhile_is_played_when_it
         expect(page.locator("#notice")).to_be_hidden()
         next_phase(page)
         assert_shows_the_servers_state(page)
-        page.context.close()

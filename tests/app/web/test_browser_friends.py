@@ -5,7 +5,10 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from app.web.network import with_faulty_requests
 from app.web.pages import GUESTS, NARROW, STILL, cards, in_view, invite, next_phase, play_the_hand, press, saved_replay
+from app.web.serving import serving
+from baraha.games.pass_123.table import HAND_DOWN
 
 
 def test_three_friends_play_a_hand_of_1234_and_each_gets_their_own_review(visit):
@@ -59,21 +62,22 @@ def test_someone_drops_out_a_bot_stands_in_and_they_come_back_to_their_seat(visi
     expect(ben.locator("#lobby-notice")).to_have_text("The host has given your seat away.")
 
 
-def test_a_slow_network_loses_no_race(visit):
-    ana, ben = invite(visit, "123pass", STILL, players="3", speed="sharp")
+def test_a_slow_network_loses_no_race(visit, tmp_path):
     slaps = []
 
-    def slowly(route):
-        if (move := route.request.post_data_json.get("move", {})).get("kind") == "slap":
-            slaps.append(move["seconds"])
-            ben.wait_for_timeout(1500)
-        route.continue_()
+    def hold_up_slaps(kind, body):
+        if body.get("move", {}).get("kind") != "slap":
+            return None
+        slaps.append(body["move"]["seconds"])
+        return "late"
 
-    ben.route("**/commands", slowly)
-    ana.click("#deal")
-    play_the_hand(ana, ben)
-    replay = saved_replay(ana)
-    looking = 0.2 * (replay.moves[-1][1] != 8)
+    with serving(tmp_path, wrap=with_faulty_requests(hold_up_slaps, seconds_late=1.5)) as address:
+        ana, ben = invite(visit, "123pass", STILL, at=address, players="3", speed="sharp")
+        ana.click("#deal")
+        play_the_hand(ana, ben)
+        replay = saved_replay(ana)
     assert [time.seat for time in replay.measured] == [0, 1]
-    assert replay.measured[1].seconds == pytest.approx(min(slaps[0], 4) + looking, abs=0.006)
+    # Each time is what the page measured, with the 0.2 s that looking at the cards costs a follower, and no more.
+    counted = [time.seconds - 0.2 * (replay.moves[-1][time.seat] != HAND_DOWN) for time in replay.measured]
+    assert sorted(counted) == pytest.approx(sorted(min(seconds, 4) for seconds in set(slaps)), abs=0.006)
     assert ana.locator("#outcome .note").all_inner_texts() == ben.locator("#outcome .note").all_inner_texts()
