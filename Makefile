@@ -34,6 +34,20 @@ node_modules: package-lock.json
 chromium: install
 	$(BIN)/python tests/app/web/chromium.py
 
+# The browser tests in the Firefox on PATH. Later Playwrights need more of WebDriver BiDi than Firefox 153 has.
+.PHONY: check-firefox check-server pictures
+check-firefox: install
+	$(BIN)/pip install --quiet --upgrade --target .venv-firefox "playwright==1.58.*"
+	BARAHA_TEST_BROWSER=firefox PYTHONPATH=.venv-firefox $(BIN)/pytest -q tests/app/web/test_browser*.py $(ARGS)
+
+# How soon moves reach the others, at 50 tables of four people. Leave the machine idle.
+check-server: install
+	$(BIN)/python tools/measure/serve_latency.py
+
+# Retake the manual's pictures of the browser.
+pictures: chromium
+	cd tests && $(abspath $(BIN))/python -m app.web.pictures
+
 install: $(VENV)/installed
 
 $(VENV)/installed: pyproject.toml constraints.txt
