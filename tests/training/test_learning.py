@@ -60,6 +60,27 @@ def test_a_weight_may_be_given_for_one_table_size():
             Opponents(setups, weights, 1, {})
 
 
+@pytest.mark.parametrize(("progress", "among_greedy"), [(0, 1), (0.1, 0.75), (0.4, 0), (0.9, 0)])
+def test_the_first_opponents_give_way_to_the_others(progress, among_greedy):
+    settings = {"first_opponents": {"greedy": 5}, "opponents_span": 0.4, "batch": 8000}
+    algorithm = Learner(tiny_recipe(players=2, settings=settings), "cpu").algorithm
+    played = algorithm.collect(algorithm.policy, 0, progress)
+    hands, seats = len(played.hand.unique()), len((2 * played.hand + played.seat).unique())
+    assert 2 - seats / hands == pytest.approx(among_greedy, abs=0.06)
+
+
+@pytest.mark.parametrize("by_size", [True, False])
+def test_advantages_may_be_normalised_for_each_table_size(by_size):
+    algorithm = Learner(tiny_recipe("123pass", {"normalize_by_size": by_size}, players="3,5"), "cpu").algorithm
+    batch = algorithm.collect(algorithm.policy, 0, 0)
+    is_small = batch.players == 3
+    batch = batch.replace(target=batch.value + torch.linspace(0, 1, len(batch)) * torch.where(is_small, 10, 1))
+    _, metrics = algorithm.decision_losses(batch, *algorithm.predict(batch), 0)
+    for rows in (is_small, ~is_small):  # The policy has not moved, so each loss is minus the advantage.
+        deviation, mean = torch.std_mean(metrics["policy_loss"][rows].detach(), correction=0)
+        assert ([deviation, mean] == pytest.approx([1, 0], abs=1e-3)) == by_size
+
+
 @pytest.mark.parametrize(
     ("game", "players", "network", "steps", "lead"),
     [("1234", 2, "plays", 50_000, 0.2), ("123pass", 3, "sets", 120_000, 0.5)],

@@ -26,6 +26,7 @@ MAX_BYTES = 1_000_000
 MOST_KEY_PARTS = 16
 MOST_STEPS = 10**15
 LARGEST_REAL = 1e12  # Networks compute in float32, which far larger ones overflow.
+OPPONENT_SETTINGS = ("opponents", "first_opponents")  # Those that give weights by bot.
 M = TypeVar("M", bound=BaseModel)
 NameOrObject = Annotated[str, AfterValidator(plain_name)]  # a game or an algorithm
 # The time and memory that the parser takes grow with the square of a dotted key's length.

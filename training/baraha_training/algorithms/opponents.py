@@ -29,23 +29,32 @@ class Opponents:
     At a bot's table it holds one. At a "mixed" one, each seat but one goes to any of the other kinds that are named.
     A key such as "greedy@3" replaces that kind's weight at tables of three.
 
+    With `first_weights`, the odds go linearly from those to `weights`, over the first `span` of the budget.
+
     Attributes:
         bots: The fixed bots, by their spec and table size.
     """
 
     def __init__(
-        self, setups: Sequence[Setup], weights: Mapping[str, float], pool_size: int, objects: Mapping[str, Any]
+        self,
+        setups: Sequence[Setup],
+        weights: Mapping[str, float],
+        pool_size: int,
+        objects: Mapping[str, Any],
+        first_weights: Mapping[str, float] | None = None,
+        span: float = 1.0,
     ) -> None:
         setup_by_size = {setup.players: setup for setup in setups}
-        weights_by_size = _weights_by_size(weights, set(setup_by_size))
+        last = _weights_by_size(weights, set(setup_by_size))
+        first = _weights_by_size(first_weights or weights, set(setup_by_size))
         self.bots: dict[tuple[str, int], Bot] = {}
-        self._kinds = list(dict.fromkeys(kind for named in weights_by_size.values() for kind in named))
-        # Both are indexed by table size and kind: the cumulative probability of that kind, and its number in a line-up.
-        self._cumulative = np.zeros((max(setup_by_size) + 1, len(self._kinds)))
+        self._kinds = list(dict.fromkeys(kind for named in (*last.values(), *first.values()) for kind in named))
+        # All are indexed by table size and kind: the cumulative probability of that kind, and its number in a line-up.
+        self._first_cumulative, self._last_cumulative = _cumulative(first, self._kinds), _cumulative(last, self._kinds)
+        self._cumulative = self._first_cumulative
         self._numbers = np.full(self._cumulative.shape, LEARNER)
-        for size, named in weights_by_size.items():
-            totals = np.cumsum([named.get(kind, 0.0) for kind in self._kinds])
-            self._cumulative[size] = totals / totals[-1]
+        for size in last:
+            named = last[size] | first[size]
             for index, kind in enumerate(self._kinds):
                 if kind == PAST:
                     self._numbers[size, index] = _PAST_SELF
@@ -55,6 +64,7 @@ class Opponents:
         if len(self.bots) > _MOST_BOTS:
             raise BarahaError(f"opponents may name {_MOST_BOTS} bots, counted once for each table size; use a mixture")
 
+        self._span = span
         self._setup = setups[0]
         self._pool_size = pool_size
         self._pool: list[dict[str, Any]] = []
@@ -69,7 +79,9 @@ class Opponents:
         return any(bot.reads_history for bot in self.bots.values())
 
     def remember(self, policy: nn.Module, progress: float, seed: int) -> None:
-        """Keep a copy of the policy at even steps through the run, and draw the past self for this update."""
+        """Set this update's odds and draw its past self. Keep a copy of the policy at even steps through the run."""
+        change = self._last_cumulative - self._first_cumulative
+        self._cumulative = self._first_cumulative + min(1, progress / self._span) * change
         if not self.has_past:
             return
         if self._past_self is None:
@@ -117,6 +129,15 @@ def load_opponent(spec: str, setup: Setup, objects: Mapping[str, Any]) -> Bot:
     if isinstance(given, nn.Module) and not hasattr(given, "act"):
         return TorchBot(type(given).__name__, setup, given)
     return make_bot(given, setup, imports=True)
+
+
+def _cumulative(weights_by_size: Mapping[int, Mapping[str, float]], kinds: Sequence[str]) -> np.ndarray:
+    """[table size, kind]: the probability of that kind or an earlier one."""
+    cumulative = np.zeros((max(weights_by_size) + 1, len(kinds)))
+    for size, named in weights_by_size.items():
+        totals = np.cumsum([named.get(kind, 0.0) for kind in kinds])
+        cumulative[size] = totals / totals[-1]
+    return cumulative
 
 
 def _weights_by_size(weights: Mapping[str, float], sizes: set[int]) -> dict[int, dict[str, float]]:

@@ -16,6 +16,9 @@ from baraha_training import Experience, Exploration, SelfPlay, SelfPlaySettings
 class PPOSettings(SelfPlaySettings):
     #: The ratio of new to old probability is clipped to between 1 - clip and 1 + clip.
     clip: PositiveFloat = 0.2
+    #: Normalise advantages for each table size separately. Otherwise a large table, whose rewards are smaller, learns
+    #: more slowly than a small one, and is affected more by the entropy bonus.
+    normalize_by_size: bool = False
     #: The weight of the squared value error.
     value_weight: NonNegativeFloat = 3.0
     #: The entropy bonus at the start.
@@ -76,8 +79,7 @@ class PPO(SelfPlay):
         log_policy = logits.log_softmax(1)
 
         # The clipped surrogate objective.
-        advantage = batch.advantage
-        advantage = (advantage - advantage.mean()) / (advantage.std(correction=0) + 1e-8)
+        advantage = _normalized(batch.advantage, batch.players if settings.normalize_by_size else None)
         log_ratio = batch.of_action(log_policy) - batch.old_log_probability
         ratio = log_ratio.exp()
         clipped_ratio = ratio.clamp(1 - settings.clip, 1 + settings.clip)
@@ -100,3 +102,13 @@ class PPO(SelfPlay):
             "approx_kl": ratio - 1 - log_ratio,
             "clip_fraction": ratio != clipped_ratio,
         }
+
+
+def _normalized(values: Tensor, group: Tensor | None) -> Tensor:
+    """Values [N] with a mean of 0 and a standard deviation of 1: in all, or within each `group`, int64 [N]."""
+    if group is None:
+        return (values - values.mean()) / (values.std(correction=0) + 1e-8)
+    in_group = (group[:, None] == group.unique()).float()  # [N, groups]
+    averaging = in_group / in_group.sum(0)
+    centred = values - in_group @ (values @ averaging)
+    return centred / (in_group @ (centred.square() @ averaging).sqrt() + 1e-8)

@@ -76,7 +76,14 @@ class SelfPlay(Algorithm):
         self.optimizer = self.make_optimizer(trained)
 
         setups = setups_of(task)
-        self.opponents = Opponents(setups, settings.opponents, settings.pool_size, task.objects)
+        self.opponents = Opponents(
+            setups,
+            settings.opponents,
+            settings.pool_size,
+            task.objects,
+            settings.first_opponents,
+            settings.opponents_span,
+        )
         states = self.needs_state or self.state_critic is not None
         self.collector = Collector(setups, self.opponents, task.device, states, task.ranks)
 

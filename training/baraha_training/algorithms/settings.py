@@ -73,6 +73,10 @@ class SelfPlaySettings(AlgorithmSettings):
 
     #: A weight for each kind of opponent: `self`, `past`, `mixed` or any bot.
     opponents: dict[str, NonNegativeFloat] = Field(default_factory=lambda: {"self": 1.0})
+    #: Other weights to start with, as a curriculum. The odds of each kind move linearly from these to `opponents`.
+    first_opponents: dict[str, NonNegativeFloat] = Field(default_factory=dict)
+    #: The fraction of the budget over which `first_opponents` give way to `opponents`.
+    opponents_span: float = Field(0.5, gt=0, le=1)
     #: How many earlier copies of the policy are kept for `past`.
     pool_size: int = Field(10, ge=1, le=1000)
 

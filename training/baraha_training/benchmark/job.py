@@ -12,6 +12,7 @@ from baraha_training.benchmark.packed_bots import PackedBot
 from baraha_training.benchmark.tasks import without_table_size
 from baraha_training.run.folder import versions
 from baraha_training.run.recipe import Recipe, make_recipe
+from baraha_training.settings import OPPONENT_SETTINGS
 
 
 class Trained(NamedTuple):
@@ -80,9 +81,9 @@ def recipe_of(keys: Mapping[str, Any], objects: Mapping[str, Any]) -> Recipe:
 
 def bots_named_in(keys: Mapping[str, Any]) -> list[str]:
     """The specs in a recipe's `curve_against`, `start_from` and `opponents`."""
-    opponents = keys["settings"].get("opponents")
     named = [keys.get("curve_against"), keys["settings"].get("start_from")]
-    named += map(without_table_size, opponents) if isinstance(opponents, Mapping) else []
+    for opponents in map(keys["settings"].get, OPPONENT_SETTINGS):
+        named += map(without_table_size, opponents) if isinstance(opponents, Mapping) else []
     return [name for name in named if name and isinstance(name, str)]
 
 
@@ -98,6 +99,7 @@ def _renamed(keys: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, Any
         keys["curve_against"] = renamed(keys["curve_against"])
     if isinstance(settings.get("start_from"), str):
         settings["start_from"] = renamed(settings["start_from"])
-    if isinstance(settings.get("opponents"), Mapping):
-        settings["opponents"] = {renamed(name): weight for name, weight in settings["opponents"].items()}
+    for setting in OPPONENT_SETTINGS:
+        if isinstance(settings.get(setting), Mapping):
+            settings[setting] = {renamed(name): weight for name, weight in settings[setting].items()}
     return keys | {"settings": settings}

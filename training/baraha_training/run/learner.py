@@ -32,7 +32,7 @@ from baraha_training.run import isolation, migrations
 from baraha_training.run.folder import FORMAT_VERSION, Checkpoint, Progress, versions
 from baraha_training.run.recipe import Recipe
 from baraha_training.run.stopwatch import Stopwatch
-from baraha_training.settings import checked
+from baraha_training.settings import OPPONENT_SETTINGS, checked
 
 if TYPE_CHECKING:
     from baraha_training.run.team import Team
@@ -299,7 +299,7 @@ def _without_folders(value: object, is_path: bool = False) -> object:
     """A bot file gets passed around, so it names other files without their folders."""
     if isinstance(value, dict):
         names = numbered([str(_without_folders(key, is_path)) for key in value])
-        parts = [_without_folders(part, key in ("opponents", "start_from")) for key, part in value.items()]
+        parts = [_without_folders(part, key in (*OPPONENT_SETTINGS, "start_from")) for key, part in value.items()]
         return dict(zip(names, parts, strict=True))
     if isinstance(value, list):
         return [_without_folders(part) for part in value]

@@ -18,7 +18,7 @@ from baraha.files import check_format_version, user_path
 from baraha.games import find_game, make_setup
 from baraha_training.algorithms import find_algorithm
 from baraha_training.run import migrations
-from baraha_training.settings import MOST_STEPS, Checked, NameOrObject, Table, checked, read_toml
+from baraha_training.settings import MOST_STEPS, OPPONENT_SETTINGS, Checked, NameOrObject, Table, checked, read_toml
 
 FORMAT_VERSION = 1
 MAX_TABLE_SIZES = 100
@@ -161,7 +161,7 @@ class Names:
     def _entry(self, name: str, value: Any) -> Any:
         """An option or a setting, as a plain value."""
         is_unread_table = isinstance(value, str) and value.startswith("{")  # The check of the settings refuses it.
-        if plain_key(str(name)) == "opponents" and not is_unread_table:
+        if plain_key(str(name)) in OPPONENT_SETTINGS and not is_unread_table:
             if not isinstance(value, Mapping):
                 return {self.bot(value): 1}
             return {self.bot(spec): weight for spec, weight in value.items()}

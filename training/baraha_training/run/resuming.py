@@ -11,7 +11,7 @@ from baraha.errors import BarahaError
 from baraha.games import find_game, make_setup
 from baraha_training.run import folder as run_folder
 from baraha_training.run.recipe import BUDGETS, Recipe
-from baraha_training.settings import checked
+from baraha_training.settings import OPPONENT_SETTINGS, checked
 
 if TYPE_CHECKING:
     from baraha_training.parallel.ranks import Ranks
@@ -54,7 +54,7 @@ def checkpoint_bot_file(source: Path) -> bytes:
     checkpoint = run_folder.load_checkpoint(source)
     # Nobody plays, so the other bots are not loaded: their files may be gone.
     settings = dict(checkpoint.recipe.settings)
-    opponents = {"opponents": settings.pop("opponents")} if "opponents" in settings else {}
+    opponents = {name: settings.pop(name) for name in OPPONENT_SETTINGS if name in settings}
     alone = checkpoint.recipe.changed(settings=settings, curve_points=0)
     learner = Learner.restored(replace(checkpoint, recipe=alone), "cpu")
     learner.recipe = learner.recipe.changed(settings=learner.recipe.settings | opponents)

@@ -20,6 +20,7 @@ from baraha_training.run import folder as run_folder
 from baraha_training.run.keeping import Callback, learn_in_folder
 from baraha_training.run.recipe import Names, Recipe, make_recipe
 from baraha_training.run.resuming import resumed_learner
+from baraha_training.settings import OPPONENT_SETTINGS
 
 # The learner brings in torch, which takes seconds, and a mistake in a recipe should not wait for that.
 if TYPE_CHECKING:
@@ -188,8 +189,8 @@ def _train(request: _Request, ranks: "Ranks | None" = None, leader: "Leader | No
 
 def _new_learner(recipe: Recipe, device: str, ranks: "Ranks | None") -> "Learner":
     recipe.setups()
-    opponents = recipe.settings.get("opponents")
-    for spec in [recipe.settings.get("start_from"), *(opponents if isinstance(opponents, dict) else [])]:
+    tables = [table for name in OPPONENT_SETTINGS if isinstance(table := recipe.settings.get(name), dict)]
+    for spec in [recipe.settings.get("start_from"), *(spec for table in tables for spec in table)]:
         check_size(user_path(str(spec)))
 
     from baraha_training.run.learner import Learner
