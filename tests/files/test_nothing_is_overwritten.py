@@ -1,4 +1,4 @@
-"""A command that writes a bot file replaces only a bot file."""
+"""A command that writes a bot file replaces nothing unasked."""
 
 import shutil
 
@@ -11,7 +11,7 @@ from runs import run_command
 @pytest.mark.parametrize("line", ["exploit 1234 greedy --steps 1 --out", "export somewhere --out"])
 def test_another_file_or_a_folder_is_refused_before_any_work(line, tmp_path, capsys):
     (notes := tmp_path / "notes.txt").write_text("mine")
-    for out, cause in [(notes, "would be lost"), (tmp_path, "is a folder")]:
+    for out, cause in [(notes, "already exists"), (tmp_path, "is a folder")]:
         assert run_command(line, out) == 2
         assert cause in capsys.readouterr().err
     assert notes.read_text() == "mine"

@@ -47,7 +47,10 @@ def export_policy(
     path = user_path(path)
     check_new_files(path, overwrite=overwrite)
     if isinstance(policy, str | os.PathLike):
-        content = _saved_bot_file(user_path(policy), game, num_players, options)
+        source = user_path(policy)
+        if source.resolve() == path.resolve():
+            raise BarahaError(f"{path} is the model to export, and would be lost; name another file")
+        content = _saved_bot_file(source, game, num_players, options)
     elif not isinstance(policy, nn.Module):
         raise WrongTypeError(f"a policy is a torch module or a path, not {quoted(policy)}")
     elif game is None:

@@ -22,7 +22,7 @@ from baraha.engine.game import Game
 from baraha.engine.setup import Setup
 from baraha.engine.tables import NO_ACTION
 from baraha.errors import BarahaError, quoted, warn
-from baraha.files import check_folder, check_format_version
+from baraha.files import check_format_version
 
 FORMAT_VERSION = 2  # A policy without memory is written as format 1.
 MAX_BYTES = 200_000_000
@@ -138,18 +138,6 @@ def open_bot_file(path: Path, game: Game | None = None) -> BotFile:
         if game is not None:
             file.check_fits(game)
     return file
-
-
-def check_bot_out(out: Path) -> None:
-    """Refuse a place for a new bot file, before the work that makes it. Only an earlier bot file may be replaced."""
-    check_folder(out.parent)
-    if out.is_dir():
-        raise BarahaError(f"{out} is a folder; name a file, such as {out / 'bot.onnx'}")
-    if out.is_file() and out.stat().st_size:
-        try:
-            open_bot_file(out)
-        except BarahaError:
-            raise BarahaError(f"{out} is not a bot file, and would be lost; name another file") from None
 
 
 def check_size(path: Path) -> None:

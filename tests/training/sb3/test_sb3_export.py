@@ -80,7 +80,8 @@ def test_mistakes_get_one_line_and_lose_nothing(tmp_path, capsys):
         ((tmp_path / "absent.zip", "--out", out), "absent.zip"),
         ((model, "--out", out, "--game", "123pass"), "123pass has"),
         ((model, "--out", out, "--players", "9"), "from 2 to 5"),
-        ((model, "--out", model), "would be lost"),
+        ((model, "--out", model), "already exists"),
+        ((model, "--out", model, "--overwrite"), "would be lost"),
         ((model, "--out", tmp_path), "is a folder"),
     ]:
         status, printed = command(capsys, *arguments)

@@ -65,9 +65,11 @@ def draw_scaling(scaling: dict[str, Any], path: Path) -> None:
 def draw_training_memory(samples: Sequence[Sequence[float]], path: Path) -> None:
     figure = Figure((9, 2.6), layout="constrained")
     axes = figure.subplots()
-    minutes, sizes = [seconds / 60 for seconds, _ in samples], [size for _, size in samples]
-    axes.plot(minutes, sizes, color=_OURS)
-    axes.set(xlabel="Minutes since the run began", ylim=(0, 1.15 * max(sizes)))
+    for rank in range(max(map(len, samples)) - 1):
+        points = [(seconds / 60, sizes[rank]) for seconds, *sizes in samples if rank < len(sizes)]
+        axes.plot(*zip(*points, strict=True), color=_OURS, linestyle="--" if rank else "-", label=f"Rank {rank}")
+    axes.set(xlabel="Minutes since the run began", ylim=(0, 1.15 * max(sample[1] for sample in samples)))
+    axes.legend(loc="lower right", frameon=False, ncols=2)
     axes.set_title("Resident memory while training, MB", loc="left")
     _save(figure, path)
 

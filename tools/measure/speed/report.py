@@ -133,7 +133,7 @@ def _start_up(start_up: dict[str, Any]) -> str:
 
 
 def _training_memory(samples: Sequence[Sequence[float]]) -> str:
-    """A sample is its seconds, and then each process's megabytes. The first fifth, which holds start-up, is left out."""
+    """A sample is its seconds, and then the megabytes of each process. The first fifth is left out as start-up."""
     processes = max(map(len, samples)) - 1
     steady = [sample for sample in samples[len(samples) // 5 :] if len(sample) == 1 + processes]
     quarter = len(steady) // 4

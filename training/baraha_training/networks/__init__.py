@@ -15,7 +15,7 @@ from baraha_training.networks.rhythm import RhythmNetwork
 from baraha_training.networks.sets import SetsNetwork
 from baraha_training.networks.slots import SlotsNetwork
 
-# The best for a game is the first that fits it. `slots` and `rhythm` are for the runs that were stored with it.
+# The best for a game is the first that fits it. `slots` and `rhythm` are for the runs that were stored with them.
 _NETWORKS: dict[str, type[Network]] = {
     "odds": OddsNetwork,
     "plays": PlaysNetwork,
@@ -24,6 +24,9 @@ _NETWORKS: dict[str, type[Network]] = {
     "flat": FlatNetwork,
     "rhythm": RhythmNetwork,
 }
+# What `recurrent` adds its memory to. Stored runs expect these, and `sets` would gain nothing, since the memory reads
+# the ranks' names.
+_RECURRENT_BASES = ("odds", "plays", "slots", "flat")
 AUTO, RECURRENT = "auto", "recurrent"
 NETWORK_NAMES = (*_NETWORKS, RECURRENT)
 _FEW_CARDS = 13
@@ -58,7 +61,8 @@ def make_network(network: str | type[nn.Module], game: Game, width: int) -> Netw
 def _built_in(name: str, game: Game, width: int) -> Network:
     fitting = networks_for(game)
     if name == RECURRENT:
-        return RecurrentNetwork(game, width, _built_in(fitting[0], game, width))
+        base = next(fit for fit in fitting if fit in _RECURRENT_BASES)
+        return RecurrentNetwork(game, width, _built_in(base, game, width))
     if name not in fitting:
         fault = f"does not fit {game.name}" if name in _NETWORKS else "is unknown"
         raise BarahaError(f"network {quoted(name)} {fault}; use {', '.join(fitting)}, {RECURRENT} or module:attribute")
