@@ -18,7 +18,6 @@ nitpicky = True
 
 myst_enable_extensions = ["deflist"]
 myst_heading_anchors = 3
-smartquotes = False  # They would turn the `--` of a flag into a dash.
 
 # Docstrings mark code as Markdown does, and give shapes in place of types.
 default_role = "code"

@@ -82,11 +82,17 @@ def commands() -> str:
     for name, command in typer.main.get_command(command_line).commands.items():
         context = command.context_class(command, info_name=f"baraha {name}")
         usage = " ".join(command.collect_usage_pieces(context))
-        lines += [f"## baraha {name}", "", "```text", f"baraha {name} {usage}", "```", "", command.help, ""]
+        lines += [f"## baraha {name}", "", "```text", f"baraha {name} {usage}", "```", ""]
+        lines += [_flags_as_code(command.help), ""]
         for parameter in command.params:
             if record := parameter.get_help_record(context):
-                lines += [f"`{record[0]}`", f": {record[1]}", ""]
+                lines += [f"`{record[0]}`", f": {_flags_as_code(record[1])}", ""]
     return "\n".join(lines)
+
+
+def _flags_as_code(text: str) -> str:
+    """Outside code, Sphinx would turn a flag's `--` into a dash."""
+    return re.sub(r"--[\w-]+", r"`\g<0>`", text)
 
 
 def keys(path: str) -> str:
