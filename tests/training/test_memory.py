@@ -71,7 +71,11 @@ def test_only_a_policy_with_memory_is_written_as_format_2(path):
 
 def test_the_exact_answer_follows_its_memory(learner, path):
     class Forgetful:
-        act = ByTheManual(path).act
+        generator = np.random.default_rng(0)
+
+        def act(self, observation):
+            row = self.probabilities(observation["observation"][None], observation["action_mask"][None])[0]
+            return int(self.generator.choice(row.size, p=row.astype(float) / row.sum(dtype=float)))
 
         def probabilities(self, observations, masks):
             return bots[1].evaluate(observations, masks, bots[1].initial_state(np.zeros(len(masks)))).probabilities
