@@ -265,7 +265,7 @@ def test_the_example_of_version_1_opens_as_it_did(tmp_path):
     with serving(tmp_path, seed=None) as address:
         for example in json.loads((stored / "shown.json").read_text(encoding="utf-8")):
             visitor = Visitor(address, example["cookie"]).follow(example["id"])
-            for table in (visitor.state["table"], example["shown"][1]):
+            for table in filter(None, [visitor.state.get("table"), example["shown"][1]]):
                 table.pop("shout", None)  # It is not stored, and other tests shorten it.
             assert json.loads(json.dumps(shown(visitor.state))) == example["shown"]
             assert visitor.get("hands").json == example["hands"] and visitor.get("hands/1/review").status == 200
