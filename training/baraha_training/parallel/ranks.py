@@ -1,7 +1,10 @@
 """The processes that share a run, and the few messages that they exchange."""
 
 import json
-from collections.abc import Callable, Sequence
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import timedelta
 from typing import Any
 
@@ -93,12 +96,13 @@ class Ranks:
         gloo: Any = distributed.ProcessGroupGloo
         timeout = timedelta(seconds=SECONDS_TO_START)
         try:
-            if address is None:
-                self._group = gloo(store, rank, size, timeout)
-            else:  # Torch's only other way to choose the address is a variable of the whole process.
-                options = gloo._Options()
-                options._devices, options._timeout = [gloo.create_device(hostname=address)], timeout
-                self._group = gloo(store, rank, size, options)
+            with _new_threads_wait_their_turn():
+                if address is None:
+                    self._group = gloo(store, rank, size, timeout)
+                else:  # Torch's only other way to choose the address is a variable of the whole process.
+                    options = gloo._Options()
+                    options._devices, options._timeout = [gloo.create_device(hostname=address)], timeout
+                    self._group = gloo(store, rank, size, options)
         except RuntimeError as error:
             raise LostRankError(f"the training processes could not connect: {str(error).splitlines()[0]}") from error
         self.rank, self.size, self.patience = rank, size, SECONDS_TO_START
@@ -116,3 +120,18 @@ class Ranks:
         except RuntimeError as error:
             cause = f"another training process has died, or has not answered for {self.patience:.0f} s"
             raise LostRankError(f"{cause}; resume the run (--resume) to continue from its last checkpoint") from error
+
+
+@contextmanager
+def _new_threads_wait_their_turn() -> Iterator[None]:
+    """On Linux, keep the threads that are started in here from preempting another when they wake.
+
+    Gloo's network thread spins while a sending thread holds its lock. If it has taken that thread's core, it spins
+    until the scheduler's next tick. With a rank on every core, that makes a message ten times as slow.
+    """
+    with ExitStack() as stack:
+        if sys.platform == "linux" and os.sched_getscheduler(0) == os.SCHED_OTHER:
+            with suppress(OSError):  # A sandbox may forbid it.
+                os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))  # New threads inherit this thread's policy.
+                stack.callback(os.sched_setscheduler, 0, os.SCHED_OTHER, os.sched_param(0))
+        yield

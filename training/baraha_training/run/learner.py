@@ -197,8 +197,11 @@ class Learner:
             weights = [weight.detach().flatten() for weight in self.algorithm.policy.parameters()]
             if weights and not torch.cat(weights).isfinite().all():
                 raise BarahaError("training has diverged: the weights are no longer finite; try a lower learning_rate")
-        reports = self.ranks.gather(torch.tensor([[stopwatch.cpu_seconds, signal]], dtype=torch.float64))
-        return UpdateReport(update, stopwatch.seconds, float(reports[:, 0].sum()), int(reports[:, 1].max()))
+        reports = torch.zeros(self.ranks.size, 3, dtype=torch.float64)
+        reports[self.ranks.rank] = reports.new_tensor([stopwatch.seconds, stopwatch.cpu_seconds, signal])
+        seconds, cpu_seconds, signals = self.ranks.sum(reports).T.tolist()
+        # A process leaves its own compiling out of its seconds, but not its wait for another's. So take the least.
+        return UpdateReport(update, min(seconds), sum(cpu_seconds), int(max(signals)))
 
     def score(self) -> dict[str, float]:
         """Add a point to the learning curve."""
