@@ -97,7 +97,7 @@ def _vec_env() -> Group:
 
 # Training
 
-_SECONDS_A_RUN = 3
+_SECONDS_A_RUN = 5
 _JAX_TABLES = [{"tables": 2048}]  # The quickest of 512, 1,024, 2,048 and 4,096. Each would take ten seconds to compile.
 
 
