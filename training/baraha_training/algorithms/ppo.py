@@ -69,7 +69,7 @@ class PPO(SelfPlay):
     def decision_losses(
         self, batch: Experience, logits: Tensor, value: Tensor, progress: float
     ) -> tuple[Tensor, dict[str, Tensor]]:
-        """The loss [N] of each decision, and metrics [N] to log, given the network's logits [N, A] and values [N].
+        """The loss [N] of each decision, and metrics [N] to log, given the network's logits [N, A] and values [N]::
 
             - min(r * A, clip(r) * A)  +  value_weight * (V - target)^2  -  bonus * entropy  +  floor * barrier
 
