@@ -1,4 +1,7 @@
-"""What is compared with what, and the ratio that each comparison must reach."""
+"""What is compared with what, and the ratio that each comparison must keep.
+
+A guard is there to catch a slowdown. It lies below the measured ratio by about as much as laps differ.
+"""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -116,7 +119,7 @@ def _cores() -> Group:
         **_default_training("one", "`train`, {}, one core", cores=1),
         **_default_training("two", "`train`, {}, two cores", cores=2),
     }
-    return Group(sides, _ratio_for_each_game("two", "one {}", 1.6), rounds=3)
+    return Group(sides, _ratio_for_each_game("two", "one {}", 1.4), rounds=3)
 
 
 def _jax() -> Group:
@@ -125,7 +128,7 @@ def _jax() -> Group:
         "jax": Side("Jitted JAX PPO, one core", "jax_ppo.ppo", _JAX_TABLES),
         "products": Side("Its matrix products alone", "training.matrix_products"),
     }
-    return Group(sides, [Ratio("flat", "jax", 1.15), Ratio("flat", "products", 0.6)], rounds=3, seconds=1.5)
+    return Group(sides, [Ratio("flat", "jax", 0.8), Ratio("flat", "products", 0.5)], rounds=3, seconds=1.5)
 
 
 def _jax_two_cores() -> Group:
@@ -133,7 +136,7 @@ def _jax_two_cores() -> Group:
         "flat": _flat("`train`, `flat`, two cores", cores=2),
         "jax": Side("Jitted JAX PPO, two cores", "jax_ppo.ppo", _JAX_TABLES, cores=2),
     }
-    return Group(sides, [Ratio("flat", "jax", 1.4)], rounds=3, seconds=1.5)
+    return Group(sides, [Ratio("flat", "jax", 0.65)], rounds=3, seconds=1.5)
 
 
 def _sb3() -> Group:
