@@ -26,7 +26,11 @@ def train(
         typer.Option(metavar="NAME", help="ppo, mmd, rnad, nfsp, dmc, sb3 or module:attribute.  [default: ppo]"),
     ] = None,
     players: Annotated[
-        str | None, typer.Option(metavar="SIZES", help="Table sizes, such as 4, 2-5 or 3,5,8.  [default: 4]")
+        str | None,
+        typer.Option(
+            metavar="SIZES",
+            help="Table sizes, such as 4, 2-5 or 3,5,8.  [default: 4; 2 on a short deck, 3 in a short round]",
+        ),
     ] = None,
     minutes: Annotated[float | None, typer.Option(metavar="M", help="Train for this long.  [default: 1]")] = None,
     steps: Annotated[int | None, count_option("N", "Train on this many decisions instead.")] = None,
