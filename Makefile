@@ -3,7 +3,7 @@ VENV ?= .venv
 SCRIPTS := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 BIN := $(VENV)/$(SCRIPTS)
 
-.PHONY: bench check-cluster check-distributed check-exact check-install check-kuhn check-oldest chromium docs examples lint quickstart soak test install
+.PHONY: bench check-cluster check-distributed check-exact check-install check-kuhn check-oldest chromium docs examples lint pytest quickstart soak test install
 
 # Train a 1234 bot for a minute, then score it against three greedy bots.
 quickstart: install
@@ -11,9 +11,11 @@ quickstart: install
 	$(BIN)/baraha train 1234 --out $$run --minutes 1 && \
 	$(BIN)/baraha arena 1234 $$run/bot.onnx greedy --hands 100000
 
+test:
+	$(MAKE) --jobs 3 lint docs pytest
+
 # Idle threads of one worker would spin on the core of the other.
-test: install
-	$(MAKE) --jobs 2 lint chromium docs
+pytest: chromium
 	OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal
 
 lint: install node_modules
