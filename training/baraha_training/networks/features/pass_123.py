@@ -1,6 +1,6 @@
 """Features for 1-2-3 Pass. Ranks have no names: each slot is described by what the seat knows of the rank in it."""
 
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 import torch
@@ -65,7 +65,10 @@ class SortedHand(NamedTuple):
 class PassFeatures(Features[Output]):
     """What both sets of features are made from."""
 
-    needs = ("hand_rank", "unseen_age", "players", "passes", "passes_left", "looks", "echoes", *_BY_RANK)
+    needs: ClassVar[tuple[str, ...]] = (
+        *("hand_rank", "unseen_age", "players", "passes", "passes_left", "looks", "echoes"),
+        *_BY_RANK,
+    )
 
     one_to_three: Tensor
     table_sizes: Tensor
