@@ -1,3 +1,5 @@
+import hashlib
+import itertools
 import subprocess
 import sys
 import warnings
@@ -7,9 +9,9 @@ import pytest
 import baraha
 from baraha import evaluate
 from baraha.bots.catalogue import catalogue
-from baraha.bots.loading import bot_names
+from baraha.bots.loading import bot_file_of, bot_names
 from baraha.engine.setup import Setup
-from baraha.games import find_game
+from baraha.games import find_game, make_setup
 from baraha_app.cli import main
 from baraha_checkpoints import shipped_bots
 from baraha_training.run.learner import Learner
@@ -49,7 +51,33 @@ def test_a_short_deck_has_a_champion_near_its_equilibrium(game):
         assert baraha.exploitability(game, "champion").exploitability < 0.015
 
 
-@pytest.mark.parametrize("game", ["1234", "123pass", "1234-tiny", "1234-small", "1234-medium", "1234-large"])
+def test_a_short_round_has_a_champion_that_falls_little_short():
+    with warnings.catch_warnings(action="error"):
+        assert baraha.exploitability("123pass-small", "champion").shortfall < 0.05
+
+
+@pytest.mark.parametrize(
+    ("games", "names", "digest"),
+    [
+        (["1234", "1234-small"], ["champion-1"], "78e0016b1f81e042"),
+        (["1234"], ["champion-2", "champion-3"], "2b7b99973ef1864c"),
+        (["1234-small"], ["champion-2", "champion-3"], "c20764ba3d313b37"),
+        (["123pass", "123pass-small", "123pass-large"], ["champion-1"], "bc2c8582f05abc94"),
+        (["123pass", "123pass-small", "123pass-large"], ["champion-2"], "2721d0b75ae6abf8"),
+        (["123pass"], ["champion-3"], "2721d0b75ae6abf8"),
+        (["123pass-small"], ["champion-3"], "bbf9e619415f0b45"),
+        (["123pass-large"], ["champion-3"], "4f9115d975fde3bb"),
+    ],
+)
+def test_a_numbered_champion_never_changes(games, names, digest):
+    for game, name in itertools.product(games, names):
+        assert hashlib.sha256(bot_file_of(name, make_setup(game)).read_bytes()).hexdigest().startswith(digest)
+
+
+@pytest.mark.parametrize(
+    "game",
+    ["1234", "123pass", "1234-tiny", "1234-small", "1234-medium", "1234-large", "123pass-small", "123pass-large"],
+)
 def test_the_champion_is_small_and_was_made_by_the_recipe_beside_it(game):
     path = shipped_bots(f"{game}-v0")["champion"]
     assert path.stat().st_size <= 2_000_000

@@ -6,6 +6,7 @@ stored/ has a folder for each version of each format. Never rewrite one: a new v
 import csv
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import baraha
+import baraha_training
 from baraha.arena import journal, replays
 from baraha.arena import results as arena
 from baraha.bots import bot_file, tabular
@@ -25,10 +27,10 @@ from baraha_training.benchmark import entrants, reading, store, suite
 from baraha_training.benchmark.fingerprints import Source
 from baraha_training.exploit import results as exploit
 from baraha_training.run import folder as run_folder
-from baraha_training.run import recipe
+from baraha_training.run import migrations, recipe
 from baraha_training.run.migrations import with_current_names
 from benchmarks import working_here
-from runs import run_command
+from runs import TINY, run_command
 
 STORED = Path(__file__).with_name("stored")
 RUNS = sorted(path.parent for path in STORED.glob("run-*/*/run.json"))
@@ -149,6 +151,32 @@ def test_a_run_exports_its_own_bot_and_resumes(run, tmp_path):
     assert after["progress"]["curve"][: len(before["progress"]["curve"])] == before["progress"]["curve"]
     # With one decision of the budget left, the learning rate is nearly 0, so the weights must be those it had.
     np.testing.assert_allclose(probabilities(copy / "bot.onnx", game), its_own, atol=0.02)
+
+
+def test_a_run_against_champion_goes_on_against_the_one_that_it_had(tmp_path):
+    keys = {"settings": TINY | {"opponents": {"Champion": 1, "champion@4": 2}}, "curve_against": "champion"}
+    keys |= {"threads": 1, "curve_points": 1, "curve_hands": 100}
+    baraha_training.train("123pass", tmp_path, steps=1, **keys)
+    run_folder.save_checkpoint(tmp_path, replace(run_folder.load_checkpoint(tmp_path), version=1, opponents={}))
+
+    for steps in (2000, 4000):  # The second time, the run is in today's format.
+        assert baraha_training.train("123pass", tmp_path, steps=steps, resume=True, **keys).decisions >= steps
+        met = read_json(tmp_path / "run.json")["opponents"]
+        assert met == {"champion-1": baraha.load_bot("champion-1", "123pass").identity}
+
+
+@pytest.mark.parametrize(
+    ("stored", "meant"),
+    [
+        ("expert@3", "champion-2+search@3"),
+        ("champion + search:8", "champion-2 + search:8"),
+        ('mixture:[["champion", 1], ["champion-1", 1]]', 'mixture:[["champion-2", 1], ["champion-1", 1]]'),
+        ("champion.onnx", "champion.onnx"),
+        ("my champion", "my champion"),
+    ],
+)
+def test_only_the_champion_s_name_is_numbered_in_a_stored_spec(stored, meant):
+    assert migrations.with_champion({"opponents": {stored: 1}}, "champion-2") == {"opponents": {meant: 1}}
 
 
 def test_a_recipe_asks_for_what_it_did():

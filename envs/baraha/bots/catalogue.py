@@ -47,7 +47,8 @@ def _trained(name: str, path: Path) -> Listing:
     about = f"A network for {min(info.players)} to {max(info.players)} players ({path.stat().st_size / 1e3:,.0f} KB)"
 
     settings = info.made["settings"]
-    opponents = ", ".join(kind for kind in settings["opponents"] if "@" not in kind)
+    kinds = settings["opponents"] | settings.get("first_opponents", {})
+    opponents = ", ".join(kind for kind in kinds if "@" not in kind)
     made = (
         f"{info.made['algo'].upper()} against {opponents}, on {info.made['decisions'] / 1e6:,.0f} million decisions "
         f"in {info.made['cpu_seconds'] / 60:.0f} CPU minutes"

@@ -126,7 +126,10 @@ class Learner:
         game = recipe.setups()[0].game
         if is_old:
             fields = find_algorithm(recipe.algo, recipe.objects).Settings.model_fields
-            recipe = recipe.changed(settings=migrations.migrated_settings(recipe.settings, fields, game))
+            champion = migrations.CHAMPIONS[checkpoint.version]
+            settings = migrations.with_champion(migrations.migrated_settings(recipe.settings, fields, game), champion)
+            scorer = migrations.with_champion({"curve_against": recipe.curve_against}, champion)
+            recipe = recipe.changed(settings=settings, **scorer)
         learner = cls(recipe, device, new=False, ranks=ranks)
         learner.progress = checkpoint.progress
         try:

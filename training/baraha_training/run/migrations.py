@@ -3,6 +3,7 @@
 Nothing else in training knows of an earlier format. Format 1 of a run is release 0.1's, and format 2 is 0.2's.
 """
 
+import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
@@ -12,6 +13,7 @@ from baraha.arguments import plain_key
 from baraha.engine.game import Game
 from baraha.engine.table import table_dtype
 from baraha.errors import BarahaError
+from baraha_training.settings import OPPONENT_SETTINGS
 
 # A run stores all of its settings, so one that it lacks was added later. These values change nothing.
 _ADDED_IN_FORMAT_2 = {"optimizer": "adam", "floor": 0.0, "critic": "own", "averaging": 0.0, "exploration": 0.0}
@@ -25,6 +27,10 @@ _ADDED_IN_FORMAT_3 = {
     "tie": 0.005,
 }
 _NFSP_VALUE_WEIGHT = 0.1
+# What `champion` meant, by a run's format.
+CHAMPIONS = {1: "champion-1", 2: "champion-2"}
+# A name that passes from one champion to the next: as a whole spec, or between the quotes of a mixture's member.
+_CHAMPION = re.compile(r"""(?:^|(?<="))\s*(champion|expert)(?=\s*(?:\+\s*search|@\d|\\*"|$))""", re.IGNORECASE)
 # An sb3 run of format 1 holds whole table records, from before the tables gained these fields.
 _NEWER_TABLE_FIELDS = {"1234-v0": ("cards", "hand_limit")}
 # Before format 3 a table of 1-2-3 Pass had room for one person's reaction time, and these were its own fields. Training
@@ -81,6 +87,23 @@ def migrated_settings(settings: Mapping[str, Any], fields: Collection[str], game
     if "reservoir" in current:
         added |= {"value_weight": _NFSP_VALUE_WEIGHT}
     return {name: value for name, value in added.items() if name in fields} | current
+
+
+def with_champion(values: Mapping[str, Any], champion: str) -> dict[str, Any]:
+    """A recipe's keys, or its settings, with a numbered champion wherever they name `champion` or `expert`."""
+
+    def numbered(spec: str) -> str:
+        return _CHAMPION.sub(lambda found: champion if found[1].lower() == "champion" else f"{champion}+search", spec)
+
+    current = dict(values)
+    if isinstance(values.get("curve_against"), str):
+        current["curve_against"] = numbered(values["curve_against"])
+    for name in OPPONENT_SETTINGS:
+        if isinstance(values.get(name), Mapping):
+            current[name] = {}
+            for spec, weight in values[name].items():  # It may name that champion by its number too.
+                current[name][numbered(spec)] = current[name].get(numbered(spec), 0) + weight
+    return current
 
 
 def migrated_state(state: Mapping[str, Any], algo: str, game: Game) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from baraha.engine.setup import Setup
 from baraha.errors import BarahaError
 from baraha.games import find_game, make_setup
 from baraha_training.run import folder as run_folder
+from baraha_training.run import migrations
 from baraha_training.run.recipe import BUDGETS, Recipe
 from baraha_training.settings import OPPONENT_SETTINGS, checked
 
@@ -92,6 +93,9 @@ def _refuse_other_settings(learner: "Learner", asked: Recipe, folder: Path) -> N
 
 
 def _refuse_changes(old: Mapping[str, Any], new: Mapping[str, Any], folder: Path) -> None:
+    # The command that began an earlier release's run may say `champion`, where the run now has that champion's number.
+    as_before = [migrations.with_champion(new, champion) for champion in migrations.CHAMPIONS.values()]
     for key, value in new.items():
-        if value != old.get(key) and str(value).lower() != str(old.get(key)).lower():
+        same_meaning = [value, *(values[key] for values in as_before)]
+        if old.get(key) not in same_meaning and str(value).lower() != str(old.get(key)).lower():
             raise BarahaError(f"the run in {folder} has {key} = {old.get(key)}; it cannot resume with {value}")
