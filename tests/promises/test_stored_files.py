@@ -77,7 +77,10 @@ def probabilities(path, game):
     step = tables.reset()
     for _ in range(4):
         step = tables.step(step.action_mask.argmax(axis=2))
-    return baraha.load_bot(path, game).probabilities(step.observation[:, 0], step.action_mask[:, 0])
+    bot = baraha.load_bot(path, game)
+    if hasattr(bot, "reset"):  # A bot with memory takes one row at a time. Asking leaves its memory empty.
+        bot.reset()
+    return np.concatenate([bot.probabilities(step.observation[row, :1], step.action_mask[row, :1]) for row in range(8)])
 
 
 @pytest.mark.parametrize(
