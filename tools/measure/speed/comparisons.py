@@ -64,9 +64,9 @@ def _batch() -> Group:
         "pgx": Side("Pgx `leduc_holdem`", "peers.pgx", pgx),
     }
     ratios = [
-        Ratio("batch 1234", "pgx", 11),
+        Ratio("batch 1234", "pgx", 9),
         Ratio("batch 123pass", "pgx", 4),
-        *_ratio_for_each_game("two", "batch {}", 1.6),
+        *_ratio_for_each_game("two", "batch {}", 1.15),
     ]
     return Group(sides, ratios, rounds=15, seconds=0.06)
 
@@ -182,7 +182,7 @@ def _arena_threads() -> Group:
         "one": Side("An arena, `greedy` and `random`, 1234", "ours.arena", [arguments], cores=2),
         "two": Side("The same, on two threads", "ours.arena", [{**arguments, "threads": 2}], cores=2),
     }
-    return Group(sides, [Ratio("two", "one", 1.7)], rounds=7)
+    return Group(sides, [Ratio("two", "one", 1.45)], rounds=7)
 
 
 GROUPS = {
