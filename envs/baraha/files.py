@@ -6,6 +6,7 @@ import os
 import sys
 import tempfile
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 from baraha.arguments import true_or_false
@@ -74,6 +75,13 @@ def check_new_files(*paths: Path, overwrite: bool = False) -> None:
             raise BarahaError(
                 f"{path} already exists; choose another {other}, or replace it with overwrite (--overwrite)"
             )
+
+
+def check_is_not_input(path: Path, inputs: Iterable[Path], description: str) -> None:
+    """Refuse to write over a file that the work reads, by whatever name. `description` says what that file is."""
+    with contextlib.suppress(OSError):  # A file that is not there cannot be lost.
+        if any(source.exists() and path.samefile(source) for source in inputs):
+            raise BarahaError(f"{path} is {description}, and would be lost; name another file")
 
 
 def check_format_version(version: object, newest: int) -> int:

@@ -11,7 +11,7 @@ from torch import nn
 
 from baraha.engine.game import Game
 from baraha.errors import BarahaError, WrongTypeError, quoted
-from baraha.files import check_new_files, user_path, write_atomically
+from baraha.files import check_is_not_input, check_new_files, user_path, write_atomically
 from baraha_training.bot_files import bot_file_bytes, describe_bot
 from baraha_training.run.folder import versions
 from baraha_training.run.recipe import make_recipe
@@ -48,8 +48,7 @@ def export_policy(
     check_new_files(path, overwrite=overwrite)
     if isinstance(policy, str | os.PathLike):
         source = user_path(policy)
-        if source.resolve() == path.resolve():
-            raise BarahaError(f"{path} is the model to export, and would be lost; name another file")
+        check_is_not_input(path, [source], "the model to export")
         content = _saved_bot_file(source, game, num_players, options)
     elif not isinstance(policy, nn.Module):
         raise WrongTypeError(f"a policy is a torch module or a path, not {quoted(policy)}")

@@ -20,6 +20,10 @@ SECONDS_TO_START = 600.0
 class LostRankError(BarahaError):
     """Another process of the run has died, or has stopped answering."""
 
+    @classmethod
+    def resumable(cls, cause: str) -> "LostRankError":
+        return cls(f"{cause}; resume the run (--resume) to continue from its last checkpoint")
+
 
 class Ranks:
     """The processes that share each update, as one of them sees them. All must make the same calls in the same order.
@@ -119,7 +123,7 @@ class Ranks:
             operation(*tensors, options).wait()
         except RuntimeError as error:
             cause = f"another training process has died, or has not answered for {self.patience:.0f} s"
-            raise LostRankError(f"{cause}; resume the run (--resume) to continue from its last checkpoint") from error
+            raise LostRankError.resumable(cause) from error
 
 
 @contextmanager

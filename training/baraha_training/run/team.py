@@ -56,7 +56,7 @@ class _LocalTeam(Team):
             return super().update(number, share_done)
         except LostRankError as error:
             if self._workers and (cause := self._workers.cause_of_death(_SECONDS_FOR_LAST_WORDS)):
-                lost = LostRankError(f"{cause}; resume the run (--resume) to continue from its last checkpoint")
+                lost = LostRankError.resumable(cause)
                 for traceback in self._workers.tracebacks()[:1]:
                     lost.add_note(f"In that process:\n{traceback}")
                 raise lost from error
