@@ -107,9 +107,9 @@ def keys(path: str) -> str:
 
 
 def settings(algorithm: str = "") -> str:
-    """The settings that `SelfPlay` has, or those that an algorithm adds or gives other defaults."""
+    """The settings that `SelfPlay` has, or those that an algorithm adds to its base's or gives other defaults."""
     model = find_algorithm(algorithm).Settings if algorithm else SelfPlaySettings
-    shared = _defaults(SelfPlaySettings) if algorithm and issubclass(model, SelfPlaySettings) else {}
+    shared = _defaults(model.__base__) if algorithm and issubclass(model, SelfPlaySettings) else {}
     lines = []
     for name, default in _defaults(model).items():
         if default != shared.get(name):

@@ -206,7 +206,7 @@ def _names_in_files():
         yield f"yardsticks of {game.id}", list(game.yardsticks)
     files = {"a recipe": Recipe, "a suite": Suite, "a suite's algorithm": AlgorithmEntry, "a suite's task": TaskEntry}
     yield from ((f"keys of {title}", sorted(model.model_fields)) for title, model in files.items())
-    for name in ("ppo", "mmd", "dmc", "sb3", "nfsp", "rnad"):
+    for name in ("ppo", "mmd", "dmc", "sb3", "nfsp", "rnad", "league"):
         yield f"settings of {name}", [" ".join(sorted(find_algorithm(name).Settings.model_fields))]
 
 

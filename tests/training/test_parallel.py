@@ -99,6 +99,7 @@ def test_a_step_follows_the_mean_of_the_ranks_gradients_even_if_one_has_none():
     [
         ("ppo", {"critic": "state", "averaging": 0.5, "opponents": {"self": 1, "past": 1}}),
         ("rnad", {"network": "recurrent"}),
+        ("league", {"exploiters": 2, "exploiter_budget": 0.5}),
         ("nfsp", {"replay": 500, "reservoir": 100}),
     ],
 )

@@ -66,6 +66,7 @@ def straight(tmp_path_factory):
     [
         ("1234", "2-5", 2000, signal.SIGINT, "ppo", {}),
         ("123pass", "3,5", 5000, signal.SIGTERM, "ppo", {"averaging": 0.9}),
+        ("1234", "2-3", 2500, signal.SIGINT, "league", {"exploiters": 3, "exploiter_budget": 0.9}),
         ("1234", "2-3", 2000, signal.SIGINT, "rnad", {"critic": "state"}),
         ("1234", "2-3", 2000, signal.SIGINT, "nfsp", {"replay": 500, "reservoir": 50}),
     ],

@@ -23,7 +23,9 @@ def train(
     ],
     algo: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="ppo, mmd, rnad, nfsp, dmc, sb3 or module:attribute.  [default: ppo]"),
+        typer.Option(
+            metavar="NAME", help="ppo, mmd, rnad, nfsp, dmc, league, sb3 or module:attribute.  [default: ppo]"
+        ),
     ] = None,
     players: Annotated[
         str | None,

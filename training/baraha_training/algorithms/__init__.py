@@ -17,6 +17,7 @@ _ALGORITHMS = {
     "dmc": "baraha_training.algorithms.dmc:DMC",
     "nfsp": "baraha_training.algorithms.nfsp:NFSP",
     "rnad": "baraha_training.algorithms.rnad:RNaD",
+    "league": "baraha_training.algorithms.league:League",
 }
 
 

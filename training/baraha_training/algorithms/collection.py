@@ -78,10 +78,10 @@ class Collector:
         share = decisions / self._ranks.size / len(self._setups)  # For each table size.
         if not self._decisions_a_hand:
             self._play(behaviour, exploration, share / _DECISIONS_A_TRIAL_HAND, derive_seed(seed, "trial"))
-        recorder = self._play(behaviour, exploration, share / self._decisions_a_hand, seed)
+        recorder, outcomes = self._play(behaviour, exploration, share / self._decisions_a_hand, seed)
         if not recorder.count:
             raise BarahaError(f"the learner had no choice to make in {len(recorder.tables)} hands; use a larger batch")
-        experience = recorder.experience().with_returns(gae_lambda)
+        experience = recorder.experience(outcomes).with_returns(gae_lambda)
         return experience.map(lambda column: to_device(column, self._device))
 
     def state_dict(self) -> dict[str, Any]:
@@ -90,8 +90,10 @@ class Collector:
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self._decisions_a_hand = state["decisions_a_hand"]
 
-    def _play(self, behaviour: Behaviour, exploration: Exploration, hands: float, seed: int) -> "_Recorder":
-        """Play about that many hands at each table size, all at once."""
+    def _play(
+        self, behaviour: Behaviour, exploration: Exploration, hands: float, seed: int
+    ) -> tuple["_Recorder", np.ndarray]:
+        """Play about that many hands at each table size, all at once. Also return each seat's outcome [T, seats]."""
         counts = [max(_FEWEST_HANDS, round(hands))] * len(self._setups)
         tables = Tables(self._setups, counts, recorded=self._opponents.read_history)
         tables.deal(table_keys(seed, tables.rows))
@@ -108,7 +110,7 @@ class Collector:
         self.decisions = int(decisions)
         self.mean_reward = reward / seats
         self._decisions_a_hand = max(1.0, decisions / all_hands)
-        return recorder
+        return recorder, self._opponents.outcomes(tables.rewards(), seating.holders)
 
 
 class _Recorder(Player):
@@ -142,11 +144,11 @@ class _Recorder(Player):
             actions[its_turn] = self._act(self._policies[member], decisions.only(its_turn))
         return actions
 
-    def experience(self) -> Experience:
+    def experience(self, outcomes: np.ndarray) -> Experience:
         """All that was recorded, on the host, once the hands are over. Its `target` is still only the outcome."""
         columns = {name: np.concatenate([call[name] for call in self._recorded]) for name in self._recorded[0]}
         hand, seat = columns["hand"], columns["seat"]
-        columns["outcome"] = self.tables.rewards()[hand, seat]
+        columns["outcome"] = outcomes[hand, seat]
         columns["players"] = self.tables.sizes[hand]
         columns["member"] = self._members[hand, seat]
         columns["cost"] = np.zeros(len(hand), np.float32)

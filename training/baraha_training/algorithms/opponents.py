@@ -59,10 +59,8 @@ class Opponents:
                 if kind == PAST:
                     self._numbers[size, index] = _PAST_SELF
                 elif kind not in (SELF, MIXED) and (kind in named or MIXED in named):
+                    self._numbers[size, index] = self.next_number()
                     self.bots[kind, size] = load_opponent(kind, setup_by_size[size], objects)
-                    self._numbers[size, index] = _PAST_SELF + len(self.bots)
-        if len(self.bots) > _MOST_BOTS:
-            raise BarahaError(f"opponents may name {_MOST_BOTS} bots, counted once for each table size; use a mixture")
 
         self._span = span
         self._setup = setups[0]
@@ -77,6 +75,12 @@ class Opponents:
     @property
     def read_history(self) -> bool:
         return any(bot.reads_history for bot in self.bots.values())
+
+    def next_number(self) -> int:
+        """The number in a line-up of whoever comes after `bots`."""
+        if len(self.bots) == _MOST_BOTS:
+            raise BarahaError(f"opponents may name {_MOST_BOTS} bots, counted once for each table size; use a mixture")
+        return _PAST_SELF + len(self.bots) + 1
 
     def remember(self, policy: nn.Module, progress: float, seed: int) -> None:
         """Set this update's odds and draw its past self. Keep a copy of the policy at even steps through the run."""
@@ -113,6 +117,10 @@ class Opponents:
         """Those that a line-up numbers. Before the first update there is no past, and the learner stands in for it."""
         past = learner if self._past_self is None else TorchBot(PAST, self._setup, self._past_self)
         return [learner, past, *self.bots.values()]
+
+    def outcomes(self, rewards: np.ndarray, lineup: np.ndarray) -> np.ndarray:
+        """What the learner's seats are to maximise, [T, seats], given the rewards of hands with this line-up."""
+        return rewards
 
     def state_dict(self) -> dict[str, Any]:
         return {"pool": self._pool}

@@ -2,7 +2,7 @@
 
 import functools
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, TypeVar
 
 import torch
@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from baraha.engine.chance import derive_seed
+from baraha.engine.setup import Setup
 from baraha.files import user_path
 from baraha_training.algorithms.algorithm import Algorithm, Task, Update, setups_of
 from baraha_training.algorithms.averaging import WeightAverage
@@ -76,14 +77,7 @@ class SelfPlay(Algorithm):
         self.optimizer = self.make_optimizer(trained)
 
         setups = setups_of(task)
-        self.opponents = Opponents(
-            setups,
-            settings.opponents,
-            settings.pool_size,
-            task.objects,
-            settings.first_opponents,
-            settings.opponents_span,
-        )
+        self.opponents = self._make_opponents(setups)
         states = self.needs_state or self.state_critic is not None
         self.collector = Collector(setups, self.opponents, task.device, states, task.ranks)
 
@@ -222,6 +216,11 @@ class SelfPlay(Algorithm):
     @property
     def _keeps_hands_whole(self) -> bool:
         return self.whole_hands or memory_size_of(self.network) > 0
+
+    def _make_opponents(self, setups: Sequence[Setup]) -> Opponents:
+        settings = self.settings
+        first, span = settings.first_opponents, settings.opponents_span
+        return Opponents(setups, settings.opponents, settings.pool_size, self.task.objects, first, span)
 
     def _on_device(self, network: nn.Module) -> nn.Module:
         if self.settings.precision == "bfloat16":
