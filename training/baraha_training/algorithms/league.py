@@ -1,18 +1,20 @@
 """PPO with a league of exploiters, after the main exploiters of AlphaStar (Vinyals et al. 2019).
 
 Self-play never visits the positions that its own policy avoids, so it learns no answer to a player who steers there.
-Here the budget is cut into equal stages. Every stage but the first begins by training an exploiter: a copy of the
-policy that learns to beat it from one seat. It is then frozen, and joins the opponents for the rest of the run.
+Here the budget is cut into equal stages. Every stage but the first begins by training an exploiter: a network that
+learns to beat the policy from one seat. It is then frozen, and joins the opponents for the rest of the run.
 """
 
 import copy
-import dataclasses
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import torch
 from pydantic import Field, NonNegativeFloat, PositiveFloat
-from torch import nn
+from scipy.special import softmax
+from torch import Tensor, nn
 
 from baraha import BarahaError
 from baraha.bots.bot import Bot
@@ -26,6 +28,7 @@ from baraha_training.devices import check_memory
 from baraha_training.networks.bot import TorchBot
 
 _TARGET = "the league's policy"
+_HANDS_REMEMBERED = 1000  # An exploiter's reward is a mean over about this many of its latest hands.
 
 
 class LeagueSettings(PPOSettings):
@@ -36,49 +39,67 @@ class LeagueSettings(PPOSettings):
     #: The fraction of each stage that trains its exploiter. Those steps count towards the budget.
     exploiter_budget: float = Field(0.25, gt=0, lt=1)
     #: Each update draws one exploiter. It takes a seat at this fraction of the `self` tables of its size.
-    exploiter_tables: float = Field(0.2, gt=0, le=1)
+    exploiter_tables: float = Field(0.15, gt=0, le=1)
+    #: An exploiter whose recent reward is this much above another's is drawn e times as often.
+    exploiter_temperature: PositiveFloat = 0.03
     #: An exploiter's initial learning rate. It falls linearly to 0.
-    exploiter_learning_rate: PositiveFloat = 3e-3
+    exploiter_learning_rate: PositiveFloat = 4e-3
     #: An exploiter's initial entropy bonus. It falls linearly to 0, since a best response need not mix its moves.
-    exploiter_entropy: NonNegativeFloat = 0.01
+    exploiter_entropy: NonNegativeFloat = 0.015
+
+
+@dataclass
+class Exploiter:
+    """A frozen exploiter, and its recent mean `reward` against the learner at tables of its `size`."""
+
+    size: int
+    weights: dict[str, Tensor]
+    reward: float
 
 
 class OpponentsWithExploiters(Opponents):
-    """The usual opponents, except that an exploiter takes one seat at some of the `self` tables."""
+    """The usual opponents, except that an exploiter takes one seat at some of the `self` tables.
+
+    Attributes:
+        exploiters: By the stage that trained them.
+    """
 
     def __init__(self, setups: Sequence[Setup], settings: LeagueSettings, task: Task, network: nn.Module) -> None:
         """`network` is to hold the weights of each exploiter that is drawn."""
         first, span = settings.first_opponents, settings.opponents_span
         super().__init__(setups, settings.opponents, settings.pool_size, task.objects, first, span)
-        self._share = settings.exploiter_tables
-        self._exploiter = TorchBot("exploiter", setups[0], network)
+        self.exploiters: dict[int, Exploiter] = {}
+        self._settings = settings
+        self._ranks = task.ranks
+        self._bot = TorchBot("exploiter", setups[0], network)
         self._number = self.next_number()
-        self._size = 0  # The table size of this update's exploiter, or 0 before there is any.
-        self._league: dict[int, dict[str, Any]] = {}  # By stage: its table size and its weights.
-
-    def has_exploiter(self, stage: int) -> bool:
-        return stage in self._league
-
-    def keep_exploiter(self, stage: int, size: int, network: nn.Module) -> None:
-        self._league[stage] = {"size": size, "weights": copy.deepcopy(network.state_dict())}
+        self._drawn: Exploiter | None = None
 
     def remember(self, policy: nn.Module, progress: float, seed: int) -> None:
+        """Also draw this update's exploiter. Those that still win are drawn most, since they have the most to teach."""
         super().remember(policy, progress, seed)
-        if self._league:
-            stage = np.random.default_rng(derive_seed(seed, "exploiter")).choice(list(self._league))
-            self._size = self._league[stage]["size"]
-            self._exploiter.module.load_state_dict(self._league[stage]["weights"])
+        # One choice is no exploiter at all, which scores 0 as the learner would in that seat. So the learner does not
+        # go on to profit from an exploiter that it has already answered, which would open new faults.
+        choices = [None, *self.exploiters.values()]
+        rewards = np.array([0.0 if exploiter is None else exploiter.reward for exploiter in choices])
+        probabilities = softmax(rewards / self._settings.exploiter_temperature)
+        drawn = np.random.default_rng(derive_seed(seed, "exploiter")).choice(len(choices), p=probabilities)
+        self._drawn = choices[drawn]
+        if self._drawn is not None:
+            self._bot.module.load_state_dict(self._drawn.weights)
 
     def lineup(self, sizes: np.ndarray, seed: int) -> np.ndarray:
         lineup = super().lineup(sizes, seed)
-        generator = np.random.default_rng(derive_seed(seed, "exploiter"))
-        is_self_play = (sizes == self._size) & (lineup[:, : self._size] == LEARNER).all(axis=1)
-        tables = np.flatnonzero(is_self_play & (generator.random(len(sizes)) < self._share))
+        if self._drawn is None:
+            return lineup
+        generator = np.random.default_rng(derive_seed(seed, "exploiter's seats"))
+        is_self_play = (sizes == self._drawn.size) & (lineup[:, : self._drawn.size] == LEARNER).all(axis=1)
+        tables = np.flatnonzero(is_self_play & (generator.random(len(sizes)) < self._settings.exploiter_tables))
         lineup[tables, generator.integers(sizes[tables])] = self._number
         return lineup
 
     def players(self, learner: Bot | Player) -> list[Bot | Player]:
-        return [*super().players(learner), self._exploiter]
+        return [*super().players(learner), self._bot]
 
     def outcomes(self, rewards: np.ndarray, lineup: np.ndarray) -> np.ndarray:
         """Against an exploiter, the learner's seats are a team: each gets their mean reward, less the whole table's.
@@ -86,19 +107,29 @@ class OpponentsWithExploiters(Opponents):
         Paid for itself alone, a seat gladly wins at another's cost, and that is what exploiters feed on. Taking off the
         table's mean makes a hand that everyone loses count as a draw, so the team will not give in to a threat of one.
         """
+        if self._drawn is None:
+            return rewards
+        is_exploiter = lineup == self._number
+        self._follow_reward(self._drawn, rewards[is_exploiter])
+
+        tables, size = is_exploiter.any(axis=1), self._drawn.size
+        table_total = rewards[tables, :size].sum(axis=1)
+        team_total = table_total - rewards[is_exploiter]
         outcomes = rewards.copy()
-        tables = np.flatnonzero((lineup == self._number).any(axis=1))
-        if len(tables):
-            paid, is_team = rewards[tables, : self._size], lineup[tables, : self._size] == LEARNER
-            outcomes[tables] = (paid.mean(axis=1, where=is_team) - paid.mean(axis=1))[:, None]
+        outcomes[tables] = (team_total / (size - 1) - table_total / size)[:, None]
         return outcomes
 
     def state_dict(self) -> dict[str, Any]:
-        return super().state_dict() | {"league": self._league}
+        return super().state_dict() | {"exploiters": {stage: vars(each) for stage, each in self.exploiters.items()}}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         super().load_state_dict(state)
-        self._league = state["league"]
+        self.exploiters = {stage: Exploiter(**fields) for stage, fields in state["exploiters"].items()}
+
+    def _follow_reward(self, exploiter: Exploiter, rewards: np.ndarray) -> None:
+        """Take its rewards in this update's hands, on every process, into a moving average."""
+        total, hands = self._ranks.sum(torch.tensor([rewards.sum(), len(rewards)], dtype=torch.float64)).tolist()
+        exploiter.reward = (_HANDS_REMEMBERED * exploiter.reward + total) / (_HANDS_REMEMBERED + hands)
 
 
 class League(PPO):
@@ -134,7 +165,7 @@ class League(PPO):
 
     def _make_trainer(self, size: int) -> PPO:
         """PPO in one seat among the policy, which stays as it is for as long as an exploiter trains."""
-        task = dataclasses.replace(self.task, players=(size,), objects={**self.task.objects, _TARGET: self.policy})
+        task = replace(self.task, players=(size,), objects={**self.task.objects, _TARGET: self.policy})
         best_response = {
             "opponents": {_TARGET: 1.0},
             "first_opponents": {},
@@ -152,9 +183,17 @@ class League(PPO):
         """One update of this stage's exploiter. `progress` is the share of its own budget that is spent."""
         size = self._sizes[(stage - 1) % len(self._sizes)]
         trainer = self._trainers[size]
-        if not self.opponents.has_exploiter(stage):
-            trainer.network.load_state_dict(self.policy.state_dict())
+        if stage not in self.opponents.exploiters:
+            trainer.network.load_state_dict(self._first_weights(size))
             trainer.optimizer = trainer.make_optimizer(trainer.network)
         decisions, metrics = trainer.update(number, progress)
-        self.opponents.keep_exploiter(stage, size, trainer.network)
+        weights = copy.deepcopy(trainer.network.state_dict())
+        self.opponents.exploiters[stage] = Exploiter(size, weights, metrics["reward"])
         return Update(decisions, {f"exploiter_reward_{size}": metrics["reward"]})
+
+    def _first_weights(self, size: int) -> dict[str, Tensor]:
+        """By turns the policy's, to look for a new fault, and the best exploiter's, to follow up a known one."""
+        earlier = [exploiter for exploiter in self.opponents.exploiters.values() if exploiter.size == size]
+        if len(earlier) % 2:
+            return max(earlier, key=lambda exploiter: exploiter.reward).weights
+        return self.policy.state_dict()
