@@ -54,7 +54,7 @@ class PPOSettings(SelfPlaySettings):
 class PPO(SelfPlay):
     """The default algorithm. Subclass it to change `loss` or `decision_losses`, and pass it to `train` as `algo`."""
 
-    Settings = PPOSettings
+    Settings: ClassVar[type[PPOSettings]] = PPOSettings
     settings: PPOSettings
     thread_safe = True
 
