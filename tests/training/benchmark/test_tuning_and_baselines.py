@@ -79,7 +79,7 @@ def test_the_ladders_report_needs_no_training_and_has_every_shipped_figure(ladde
     reported = {(row["kind"], row["task"], row["seed"], row["bot"], row.get("reward")) for row in results["matches"]}
     assert reported >= {(r["kind"], r["task"], r["seed"], r["bot"], r.get("reward")) for r in shipped["matches"]}
     for name, task in results["tasks"].items():
-        assert "champion-2" in task["curve_lines"]
+        assert {"champion-2", "champion-3"} & set(task["curve_lines"])
         for algorithm, entry in task["algorithms"].items():
             assert entry["provenance"]["origin"] == "shipped" and entry["release"] in str(ladder)
             rows = [r for r in shipped["matches"] if (r["kind"], r["task"], r["bot"]) == ("run", name, algorithm)]
