@@ -6,9 +6,7 @@ from pathlib import Path
 # stays answers to the new number too. One that is replaced has its file renamed to its own number.
 NUMBERED = {
     **{f"1234{deck}-v0": ("champion-2", "champion-3") for deck in ("", "-tiny", "-small", "-medium", "-large")},
-    "123pass-v0": ("champion-2", "champion-3"),
-    "123pass-small-v0": ("champion-3",),
-    "123pass-large-v0": ("champion-3",),
+    **{f"123pass{rounds}-v0": ("champion-3",) for rounds in ("", "-small", "-large")},
 }
 
 

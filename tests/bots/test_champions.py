@@ -34,6 +34,10 @@ def test_the_1234_champion_beats_greedy():
     assert evaluate(setup, bots, hands=2000).bots[0].share > 0.36
 
 
+def test_the_pass_champion_finishes_rounds_among_bots_that_do_not_collect():
+    assert evaluate("123pass", ["champion", "random"], 8, hands=200, seed=0).to_dict()["limit_share"] < 0.1
+
+
 def test_the_champion_plays_the_plain_game_too():
     setup = Setup(find_game("123pass"), 4, {"attention": False})
     champion = baraha.load_bot("champion", "123pass", 4, seed=0, attention=False)
@@ -64,7 +68,7 @@ def test_a_short_round_has_a_champion_that_falls_little_short():
         (["1234-small"], ["champion-2", "champion-3"], "c20764ba3d313b37"),
         (["123pass", "123pass-small", "123pass-large"], ["champion-1"], "bc2c8582f05abc94"),
         (["123pass", "123pass-small", "123pass-large"], ["champion-2"], "2721d0b75ae6abf8"),
-        (["123pass"], ["champion-3"], "2721d0b75ae6abf8"),
+        (["123pass"], ["champion-3"], "0724114b2642ee12"),
         (["123pass-small"], ["champion-3"], "bbf9e619415f0b45"),
         (["123pass-large"], ["champion-3"], "4f9115d975fde3bb"),
     ],

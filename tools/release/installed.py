@@ -78,9 +78,7 @@ class Installed:
         yield "both games play through PettingZoo, Gymnasium and the batch engine, with no torch installed"
         require(self.baraha("bots").count("champion") >= len(GAMES), "`baraha bots` lacks a champion")
         for game in GAMES:
-            champion = json.loads(self.baraha(f"arena {game} champion random --players 3 --hands 400 --json"))["bots"][
-                0
-            ]
+            champion = json.loads(self.baraha(f"arena {game} champion random --hands 400 --json"))["bots"][0]
             require(champion["reward_interval"][0] > 0, f"the champion of {game} does not beat random")
         yield "both champions beat random in the arena"
         self._play()
