@@ -221,7 +221,9 @@ def test_a_class_that_might_keep_state_trains_in_one_process_says_so_once_and_is
     ("budget", "cores", "processes", "scale"),
     [
         (("steps", 500_000), 8, 1, 1),
-        (("steps", 3_000_000), 8, 3, 1),
+        (("steps", 7_000_000), 8, 1, 1),
+        (("steps", 12_000_000), 8, 3, 3),
+        (("cpu_seconds", 40), 8, 4, 1),
         (("steps", 10**9), 64, 64, 64),
         (("minutes", 0.1), 8, 1, 1),
         (("minutes", 1), 2, 2, 2),

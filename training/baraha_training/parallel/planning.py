@@ -3,8 +3,9 @@
 import os
 from typing import NamedTuple
 
-# A process takes some seconds to start. It repays them only if it gets this much of the budget.
-_STEPS_A_PROCESS = 1_000_000
+# A process takes some seconds to start. It repays them only if it gets this much of the budget. In 1-2-3 Pass it gains
+# little unless the batch grows too, so it needs as many steps as a multiple of the batch does.
+_STEPS_A_PROCESS = 4_000_000
 _CPU_SECONDS_A_PROCESS = 10
 _FEWEST_SECONDS = 15
 _BYTES_A_PROCESS = 600_000_000
