@@ -104,13 +104,15 @@ class Collector:
             seating.play_whole_hands()
 
         learners = (seating.holders == LEARNER) & (np.arange(tables.max_players) < tables.sizes[:, None])
-        rewards = tables.rewards()[learners]
-        totals = torch.tensor([recorder.count, len(tables), rewards.sum(), len(rewards)], dtype=torch.float64)
+        rewards = tables.rewards()
+        totals = torch.tensor(
+            [recorder.count, len(tables), rewards[learners].sum(), learners.sum()], dtype=torch.float64
+        )
         decisions, all_hands, reward, seats = self._ranks.sum(totals).tolist()
         self.decisions = int(decisions)
         self.mean_reward = reward / seats
         self._decisions_a_hand = max(1.0, decisions / all_hands)
-        return recorder, self._opponents.outcomes(tables.rewards(), seating.holders)
+        return recorder, self._opponents.outcomes(rewards, seating.holders)
 
 
 class _Recorder(Player):

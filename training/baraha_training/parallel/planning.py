@@ -3,17 +3,17 @@
 import os
 from typing import NamedTuple
 
+# Each multiple of the default batch needs this much of the budget, or the run would have too few updates to learn.
+_STEPS_A_BATCH = 4_000_000
+_CPU_SECONDS_A_BATCH = 30
 # A process takes some seconds to start. It repays them only if it gets this much of the budget. In 1-2-3 Pass it gains
 # little unless the batch grows too, so it needs as many steps as a multiple of the batch does.
-_STEPS_A_PROCESS = 4_000_000
+_STEPS_A_PROCESS = _STEPS_A_BATCH
 _CPU_SECONDS_A_PROCESS = 10
 _FEWEST_SECONDS = 15
 _BYTES_A_PROCESS = 600_000_000
 # A smaller share of a minibatch spends more time on Python and on messages than on arithmetic.
 FEWEST_ROWS_A_PROCESS = 256
-# Each multiple of the default batch needs this much of the budget, or the run would have too few updates to learn.
-_STEPS_A_BATCH = 4_000_000
-_CPU_SECONDS_A_BATCH = 30
 # A GPU wants far larger batches than a core does.
 _CORES_A_GPU = 8
 
