@@ -244,3 +244,14 @@ def test_only_a_default_batch_grows_with_the_processes():
     batch, minibatch = sizes(1)
     assert sizes(4) == (4 * batch, 4 * minibatch)
     assert sizes(4, batch=5000) == (5000, minibatch)
+
+
+def test_the_default_learning_rate_follows_the_batch_up_to_a_limit():
+    def rate(threads, game="1234", **given):
+        recipe = make_recipe(game=game, threads=threads, curve_points=0, settings=given)
+        return Learner(recipe).recipe.settings["learning_rate"]
+
+    assert [rate(2), rate(16)] == [2 * rate(1), 4 * rate(1)]
+    assert rate(2, "123pass") == 2 * rate(1, "123pass") != rate(2)
+    assert rate(2, learning_rate=0.003) == 0.003
+    assert rate(2, batch=5000) == rate(2, optimizer="adam") == rate(1)

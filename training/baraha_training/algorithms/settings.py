@@ -16,6 +16,9 @@ from baraha_training.networks import AUTO, NETWORK_NAMES, default_network, has_f
 from baraha_training.run.migrations import stored_network
 from baraha_training.settings import Checked
 
+# With eight times the batch, four times the rate learned as well as eight times did. Larger batches are untried.
+_MOST_RATE_SCALE = 4
+
 
 class AlgorithmSettings(Checked):
     """An algorithm's settings, as a Pydantic model. Subclass it to add your own, each with a default.
@@ -83,7 +86,8 @@ class SelfPlaySettings(AlgorithmSettings):
     #: `muon` uses Muon for the hidden layers and Adam for the rest, and is slow above a width of 128. `adam` learns
     #: best at a learning rate near 0.002.
     optimizer: Literal["adam", "muon"] = "muon"
-    #: The initial learning rate. It falls linearly to 0 over the budget.
+    #: The initial learning rate. It falls linearly to 0 over the budget. With `muon`, the default grows with the
+    #: default batch, up to four times.
     learning_rate: PositiveFloat = 0.01
     #: Gradients are clipped to this norm.
     max_gradient_norm: PositiveFloat = 0.5
@@ -103,6 +107,9 @@ class SelfPlaySettings(AlgorithmSettings):
         values = _shape_of(self.start_from) if self.start_from else {}
         if "batch" not in given and "minibatch" not in given:
             values |= {"batch": min(self.batch * batch_scale, 2**22), "minibatch": self.minibatch * batch_scale}
+            # A larger minibatch means fewer gradient steps. Unless each goes further, more cores learn no more.
+            if self.optimizer == "muon":
+                values["learning_rate"] = self.learning_rate * min(batch_scale, _MOST_RATE_SCALE)
         values = {name: value for name, value in values.items() if name not in given}
         network = plain_name(values.get("network", self.network))
         return self.model_copy(update=values | {"network": default_network(setup) if network == AUTO else network})
