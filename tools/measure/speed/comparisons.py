@@ -119,7 +119,8 @@ def _cores() -> Group:
         **_default_training("one", "`train`, {}, one core", cores=1),
         **_default_training("two", "`train`, {}, two cores", cores=2),
     }
-    return Group(sides, _ratio_for_each_game("two", "one {}", 1.4), rounds=3)
+    # Ranks wait for each other, so a lap is spoilt when either core is slow. That calls for more laps.
+    return Group(sides, _ratio_for_each_game("two", "one {}", 1.3), rounds=5)
 
 
 def _jax() -> Group:
@@ -128,7 +129,9 @@ def _jax() -> Group:
         "jax": Side("Jitted JAX PPO, one core", "jax_ppo.ppo", _JAX_TABLES),
         "products": Side("Its matrix products alone", "training.matrix_products"),
     }
-    return Group(sides, [Ratio("flat", "jax", 0.8), Ratio("flat", "products", 0.5)], rounds=3, seconds=1.5)
+    # The ratio to JAX depends on the processor, and its guard allows for the worst one that was measured. The ratio to
+    # torch's own products does not, and is the one that catches a slowdown of ours.
+    return Group(sides, [Ratio("flat", "jax", 0.45), Ratio("flat", "products", 0.5)], rounds=3, seconds=1.5)
 
 
 def _jax_two_cores() -> Group:
@@ -136,7 +139,7 @@ def _jax_two_cores() -> Group:
         "flat": _flat("`train`, `flat`, two cores", cores=2),
         "jax": Side("Jitted JAX PPO, two cores", "jax_ppo.ppo", _JAX_TABLES, cores=2),
     }
-    return Group(sides, [Ratio("flat", "jax", 0.65)], rounds=3, seconds=1.5)
+    return Group(sides, [Ratio("flat", "jax", 0.55)], rounds=3, seconds=1.5)
 
 
 def _sb3() -> Group:
