@@ -50,8 +50,8 @@ def _trained(name: str, path: Path) -> Listing:
     kinds = settings["opponents"] | settings.get("first_opponents", {})
     opponents = ", ".join(kind for kind in kinds if "@" not in kind)
     made = (
-        f"{info.made['algo'].upper()} against {opponents}, on {info.made['decisions'] / 1e6:,.0f} million decisions "
-        f"in {info.made['cpu_seconds'] / 60:.0f} CPU minutes"
+        f"Trained by {info.made['algo']} against {opponents}, "
+        f"on {info.made['decisions'] / 1e6:,.0f} million decisions in {info.made['cpu_seconds'] / 60:.0f} CPU minutes"
     )
     if settings.get("start_from"):
         made += ", after earlier stages"
