@@ -91,6 +91,12 @@ def test_the_ladders_report_needs_no_training_and_has_every_shipped_figure(ladde
     assert len(results["notes"]) == len(unshipped) and all(name in str(ladder) for name in unshipped)
 
 
+def test_the_ladders_figure_tells_its_champions_apart(ladder):
+    legend = learning_curves(Results.model_validate(ladder.to_dict())).legends[0]
+    colours = {text.get_text(): line.get_color() for text, line in zip(legend.texts, legend.get_lines(), strict=True)}
+    assert colours["champion-2"] != colours["champion-3"]
+
+
 def test_the_manual_has_the_tables_of_the_ladders_report(ladder):
     results = Results.model_validate(ladder.to_dict())
     assert LADDER_TOOL["page_with"](results) == (ROOT / "docs/results/ladder.md").read_text(encoding="utf-8")

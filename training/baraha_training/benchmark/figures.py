@@ -1,5 +1,6 @@
 """The report's pictures. An algorithm has one colour in all of them, and the user's own is black, bold and starred."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -19,7 +20,8 @@ from baraha_training.benchmark.results import Results, TaskResults
 _WIDTH = 11.0  # inches
 _MAX_PANELS_ACROSS, _MAX_CELLS_ACROSS = 3, 15
 _RANDOM_LINE: dict[str, Any] = {"color": "grey", "linestyle": ":", "linewidth": 1.2}
-_CHAMPION_LINE: dict[str, Any] = {"color": "darkgoldenrod", "linestyle": "-.", "linewidth": 1.4}
+# A task has one champion, but tasks may have different ones.
+_CHAMPION_COLOURS = ("darkgoldenrod", "teal", "navy")
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ def looks_in(results: Results) -> dict[str, Look]:
 
 def learning_curves(results: Results) -> Figure:
     figure, panels = _panel_for_each_task(results.tasks, 3.3, _MAX_PANELS_ACROSS)
-    looks = looks_in(results)
+    looks, fixed = looks_in(results), _fixed_lines(results)
     for axes, task in zip(panels, results.tasks.values(), strict=True):
         for label, algorithm in task.algorithms.items():
             spent = [point.spent for point in algorithm.curve]
@@ -69,12 +71,11 @@ def learning_curves(results: Results) -> Figure:
                 low, high = np.transpose(bands)
                 axes.fill_between(spent, low, high, color=looks[label].colour, alpha=0.15, linewidth=0)
         for bot, level in task.curve_lines.items():
-            axes.axhline(level, **(_RANDOM_LINE if bot == RANDOM else _CHAMPION_LINE))
+            axes.axhline(level, **fixed[bot])
         _label_curve_axes(axes, task)
 
-    fixed = dict.fromkeys(bot for task in results.tasks.values() for bot in task.curve_lines)
     lines = [Line2D([], [], **look.line) for look in looks.values()]
-    lines += [Line2D([], [], **(_RANDOM_LINE if bot == RANDOM else _CHAMPION_LINE)) for bot in fixed]
+    lines += [Line2D([], [], **line) for line in fixed.values()]
     labels = [*(look.label for look in looks.values()), *fixed]
     columns = max(2, 100 // (max(map(len, labels), default=0) + 8))
     for text in figure.legend(lines, labels, loc="outside lower center", ncols=columns, frameon=False).get_texts():
@@ -133,6 +134,16 @@ def cross_play(results: Results) -> Figure:
             for ticks in (axes.get_xticklabels(), axes.get_yticklabels()):
                 _embolden(ticks, [looks[label] for label in labels])
     return figure
+
+
+def _fixed_lines(results: Results) -> dict[str, dict[str, Any]]:
+    """How the level of each fixed bot is drawn, by its name."""
+    bots = dict.fromkeys(bot for task in results.tasks.values() for bot in task.curve_lines)
+    colours = itertools.cycle(_CHAMPION_COLOURS)
+    return {
+        bot: _RANDOM_LINE if bot == RANDOM else {"color": next(colours), "linestyle": "-.", "linewidth": 1.4}
+        for bot in bots
+    }
 
 
 def _label_curve_axes(axes: Axes, task: TaskResults) -> None:
