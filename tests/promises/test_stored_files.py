@@ -321,6 +321,27 @@ def test_a_benchmarks_results_stay_in_its_report_as_earlier_and_no_file_is_lost(
         assert read_csv(folder / name)[0].keys() >= read_csv(old / name)[0].keys()
 
 
+@pytest.mark.filterwarnings("ignore:with fewer than 10 seeds")
+def test_tuned_results_of_0_2_0_keep_their_figures_on_each_of_its_measures(tmp_path):
+    suite_file, results = STORED / "suite-1" / "every-measure.toml", STORED / "benchmark-1" / "every-measure.json"
+    with working_here():
+        result = baraha_training.run_benchmark(suite_file, tmp_path, baselines=results, seeds=1, tuning=False)
+    before, now = read_json(results), result.to_dict()
+
+    earlier = {name: task["algorithms"]["small (earlier)"] for name, task in now["tasks"].items()}
+    assert {name: one["release"] for name, one in earlier.items()} == dict.fromkeys(before["tasks"], "0.2.0")
+    for name in ("exact", "duel"):
+        stored = before["tasks"][name]["algorithms"]["small"]
+        assert_holds(earlier[name], {key: stored[key] for key in ("seeds", "values", "curve")})
+    for trial, stored in zip(now["tuning"], before["tuning"], strict=True):
+        assert_holds(trial, {key: stored[key] for key in ("task", "value", "chosen")})
+        assert trial["settings"] == ({"gae_lambda": stored["settings"]["trace"]} if stored["settings"] else {})
+
+    # 0.2.0 ranked 1-2-3 Pass by gain, and stored all that the shortfall needs.
+    responses = [match for match in before["matches"] if (match["kind"], match["opponent"]) == ("run", "response")]
+    assert earlier["response"]["values"] == pytest.approx([match["gain"] - match["own_reward"] for match in responses])
+
+
 def test_the_comparison_notices_a_changed_or_lost_value():
     old = {"bots": [{"name": "greedy", "reward": 0.25}]}
     assert_holds({"more": 1, **old}, old)

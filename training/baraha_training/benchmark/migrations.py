@@ -75,17 +75,21 @@ def results_from_format_1(results: Values) -> Values:
                 "origin": "trained" if any(run["folder"] for run in own_runs) else "baseline",
                 "entry": _entry(algorithm, entry),
                 "fingerprint": fingerprint("format 1", [run["progress"] for run in own_runs]),
-                "tuning": suite.get("tuning") and suite["tuning"] | {"tune": entry.get("tune"), "by": tuned_by},
+                "tuning": suite.get("tuning") and suite["tuning"] | {"tune": _tuned_settings(entry), "by": tuned_by},
             }
             algorithms[algorithm] = {"provenance": provenance}
         tasks[name] = {"name": name, "game": suite["tasks"][name]["game"], "terms": terms, "algorithms": algorithms}
     for run in results["runs"]:
         if not names_an_object(run["recipe"]["algo"]):
             run["recipe"]["settings"] = with_current_names(run["recipe"]["settings"])
+    trials = results.get("tuning", [])
+    for trial in trials:
+        if not names_an_object(suite["algorithms"][trial["algorithm"]]["algo"] or trial["algorithm"]):
+            trial["settings"] = with_current_names(trial["settings"])
     for match in results["matches"]:
         if match["opponent"] == "response" and "gain" in match:
             match.update(opponent="shortfall", shortfall=match["gain"] - match["own_reward"])
-    return results | {"tasks": tasks, "tuning": results.get("tuning", [])}
+    return results | {"tasks": tasks, "tuning": trials}
 
 
 def _entry(name: str, entry: Values) -> Values:
@@ -94,13 +98,18 @@ def _entry(name: str, entry: Values) -> Values:
         "algo": plain_name(entry["algo"] or name),
         "settings": _settings(entry["settings"]),
         "tasks": {task: _settings(settings) for task, settings in entry["tasks"].items()},
-        "tune": entry.get("tune"),
+        "tune": _tuned_settings(entry),
     }
     return {key: value for key, value in stored.items() if value not in (None, {})}
 
 
 def _settings(settings: Mapping[str, Any]) -> Values:
     return with_current_names(plain_keys(settings))
+
+
+def _tuned_settings(entry: Values) -> list[str] | None:
+    names = entry.get("tune")
+    return names and list(_settings(dict.fromkeys(names)))
 
 
 def _terms(suite: Values, entry: Values, task: Values, release: str) -> Values:
