@@ -11,21 +11,32 @@ from pathlib import Path
 
 # Each node has one CPU. Giving their numbers keeps Ray from asking a cloud whether the machine has GPUs or TPUs.
 _NODES = """
-import os, sys, ray
+import os, sys, time, ray
 from ray._private.node import Node
 from ray._private.parameter import RayParams
 
 sizes = dict(num_cpus=1, num_gpus=0, resources={"TPU": 0}, object_store_memory=80 * 2**20)
-head = ray.init("local", include_dashboard=False, _node_ip_address="127.0.0.1", _temp_dir=os.getcwd(), **sizes)
+quiet = dict(include_dashboard=False, log_to_driver=False)
+head = ray.init("local", **quiet, _node_ip_address="127.0.0.1", _temp_dir=os.getcwd(), **sizes)
 address = head.address_info["gcs_address"]
 places = dict(gcs_address=address, node_ip_address="127.0.0.1", temp_dir=os.getcwd(), node_manager_port=0)
 ports = dict(min_worker_port=0, max_worker_port=0, dashboard_agent_listen_port=0, include_log_monitor=False)
 others = [Node(RayParams(**places, **ports, **sizes), head=False) for _ in range(int(sys.argv[1]) - 1)]
+
+def becomes_busy():
+    # A node is idle for a moment between two jobs, and Ray's count of free CPUs lags, so one look is not enough.
+    busy_looks = 0
+    for _ in range(300):
+        busy_looks = 0 if ray.available_resources().get("CPU") else busy_looks + 1
+        if busy_looks == 5:
+            return True
+        time.sleep(0.1)
+    return False
+
 print(address, flush=True)
 for _ in sys.stdin:
-    node = others.pop()
-    busy = ray.available_resources().get("CPU", 0) == 0
-    node.kill_all_processes(check_alive=False, allow_graceful=False, wait=True)
+    busy = becomes_busy()
+    others.pop().kill_all_processes(check_alive=False, allow_graceful=False, wait=True)
     print("busy" if busy else "idle", flush=True)
 for node in others:
     node.kill_all_processes(check_alive=False, wait=True)
@@ -42,7 +53,7 @@ class LocalRay:
     process: subprocess.Popen[str]
 
     def kill_a_node(self) -> bool:
-        """Kill a node other than the head, without warning. Returns whether every node had work at that moment."""
+        """Kill a node other than the head, without warning, once every node has work. False if that never came."""
         assert self.process.stdin and self.process.stdout
         print(file=self.process.stdin, flush=True)
         return next(line for line in self.process.stdout if line.strip() in ("busy", "idle")).strip() == "busy"
