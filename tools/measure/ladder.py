@@ -136,8 +136,6 @@ def main() -> None:
             print(f"{name}: " + (f"not shipped, since {reason}" if reason else f"shipped as ladder/{name}.json"))
         if all(reasons.values()):
             parser.error("no task was shipped")
-        if all((SHIPPED / "ladder" / f"{name}.json").exists() for name in suite.tasks):
-            (SHIPPED / "ladder.json").unlink(missing_ok=True)  # Every task in it has been run again.
     with tempfile.TemporaryDirectory() as temporary:
         shipped = Results.model_validate(run_benchmark("ladder", temporary).to_dict())
     PAGE.write_text(page_with(shipped), encoding="utf-8")

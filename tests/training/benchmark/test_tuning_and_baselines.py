@@ -2,7 +2,6 @@
 
 import json
 import runpy
-import shutil
 import warnings
 from pathlib import Path
 
@@ -12,7 +11,6 @@ from baraha import BarahaError
 from baraha_training import run_benchmark
 from baraha_training.benchmark.entrants import enter
 from baraha_training.benchmark.figures import learning_curves, overall
-from baraha_training.benchmark.history import Baselines
 from baraha_training.benchmark.results import Results
 from baraha_training.benchmark.suite import read_suite, shipped_baselines
 from baraha_training.benchmark.tasks import prepare_task
@@ -69,12 +67,10 @@ def test_every_algorithm_of_the_ladder_gets_as_many_trials():
 
 def test_the_ladders_report_needs_no_training_and_has_every_shipped_figure(ladder):
     files = [json.loads(path.read_bytes()) for path in shipped_baselines("ladder")]
-    latest = {task: file for file in files for task in file["tasks"]}
-    shipped = {"tasks": latest}
-    for key in ("runs", "matches"):
-        shipped[key] = [row for task, file in latest.items() for row in file[key] if row["task"] == task]
+    shipped = {key: [row for file in files for row in file[key]] for key in ("runs", "matches")}
     results = ladder.to_dict()
-    assert results["tasks"].keys() == shipped["tasks"].keys() and len(results["runs"]) == len(shipped["runs"])
+    assert results["tasks"].keys() == read_suite("ladder").tasks.keys() and not results["notes"]
+    assert len(results["runs"]) == len(shipped["runs"])
     assert "1234 at 2 seats, 5 seeds, 8,000,000 decisions a run" in ladder.report.read_text(encoding="utf-8")
     reported = {(row["kind"], row["task"], row["seed"], row["bot"], row.get("reward")) for row in results["matches"]}
     assert reported >= {(r["kind"], r["task"], r["seed"], r["bot"], r.get("reward")) for r in shipped["matches"]}
@@ -83,12 +79,9 @@ def test_the_ladders_report_needs_no_training_and_has_every_shipped_figure(ladde
         for algorithm, entry in task["algorithms"].items():
             assert entry["provenance"]["origin"] == "shipped" and entry["release"] in str(ladder)
             rows = [r for r in shipped["matches"] if (r["kind"], r["task"], r["bot"]) == ("run", name, algorithm)]
-            by_measure = [
-                r["gain"] - r["own_reward"] if "gain" in r else r.get("exploitability", r.get("reward")) for r in rows
-            ]
-            assert entry["values"] == pytest.approx(by_measure)
-    unshipped = read_suite("ladder").tasks.keys() - shipped["tasks"].keys()
-    assert len(results["notes"]) == len(unshipped) and all(name in str(ladder) for name in unshipped)
+            figure = "reward" if task["measure"] == "head_to_head" else task["measure"]
+            assert entry["values"] == pytest.approx([row[figure] for row in rows])
+            assert entry["cross_play"].keys() == task["algorithms"].keys()
 
 
 def test_the_ladders_figure_tells_its_champions_apart(ladder):
@@ -122,23 +115,6 @@ def test_a_task_is_shipped_alone_and_then_stands_in_whatever_the_code(first, her
     assert not here.done and values(shipped, "exact") == values(first[0], "exact")
     assert shipped.to_dict()["tasks"]["exact"]["algorithms"]["timid"]["cross_play"].keys() == {"timid"}
     assert "The task later has no shipped baselines" in str(shipped)
-
-
-def test_a_tasks_own_file_takes_its_place_in_the_suites_and_the_other_tasks_stay(first, tmp_path, monkeypatch):
-    results = first[0].to_dict()
-    shutil.copy(ROOT / "tests/promises/stored/benchmark-1/results.json", tmp_path / "ladder.json")
-    (tmp_path / "ladder.toml").touch()
-    (tmp_path / "ladder").mkdir()
-    monkeypatch.setattr("baraha_training.benchmark.suite.SHIPPED", tmp_path)
-
-    def games():
-        records = Baselines.read(shipped_baselines("ladder"), are_shipped=True).records
-        return {name: record.game for name, record in records.items()}
-
-    (tmp_path / "ladder/exact.json").write_text(json.dumps(results))
-    assert games() == {"short": "123pass", "exact": "1234-tiny"}
-    (tmp_path / "ladder/short.json").write_text(json.dumps(results).replace('"exact"', '"short"'))
-    assert games() == {"short": "1234-tiny", "exact": "1234-tiny"}
 
 
 def test_a_folder_that_holds_only_baselines_can_be_used_again(first, here, tmp_path):

@@ -33,7 +33,7 @@ class Baselines:
 
     @classmethod
     def read(cls, paths: Sequence[Path], are_shipped: bool) -> "Baselines":
-        """Where several files have a task, the last one's results take the place of the others'."""
+        """The present tasks of one results.json, or of a shipped suite's files, which have one task each."""
         records = {}
         for record in (record for path in paths for record in read_records(path)[0]):
             if not record.earlier:

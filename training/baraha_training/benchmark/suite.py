@@ -254,10 +254,10 @@ def read_suite(
 
 
 def shipped_baselines(source: SuiteSource) -> list[Path]:
-    """The results that come with a shipped suite: SUITE.json, and then SUITE/TASK.json for each task run since."""
+    """The results that come with a shipped suite: SUITE/TASK.json for each task."""
     if isinstance(source, Mapping) or (path := _suite_path(source)).parent != SHIPPED:
         return []
-    return [*SHIPPED.glob(f"{path.stem}.json"), *sorted(SHIPPED.glob(f"{path.stem}/*.json"))]
+    return sorted(SHIPPED.glob(f"{path.stem}/*.json"))
 
 
 @contextmanager
